@@ -1,0 +1,1 @@
+from .molecules.reading import read_molecules as read_molecules

@@ -1,0 +1,1 @@
+"""The `graphpred` command: it parses, calls the library and prints."""

@@ -1,0 +1,1 @@
+"""Fingerprints: their types, their files and their decoder."""

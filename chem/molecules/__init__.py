@@ -1,0 +1,1 @@
+"""Molecules: reading, identity, and conversion to and from graphs."""

@@ -1,0 +1,6 @@
+"""Optimal transport between graphs, and estimators that predict or classify graphs with it."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi and imported on first use, so the command starts fast.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Input kernels, sketches and ridge weights."""

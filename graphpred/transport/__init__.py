@@ -1,0 +1,1 @@
+"""Solvers for FNGW, its special cases and their semi-relaxed forms."""
