@@ -19,7 +19,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_LINE_CHARACTERS = 2**24
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _ENCODING_SAMPLE_BYTES = 2**22
 _UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
@@ -55,13 +55,12 @@ def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """The lines of a binary stream, such as a member of an archive."""
     import chardet
 
-    # One byte more than the detector reads tells it that a character may be cut in two.
-    sample = stream.read(_ENCODING_SAMPLE_BYTES + 1)
-    found = chardet.detect(sample, max_bytes=_ENCODING_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    sample = stream.read(_ENCODING_SAMPLE_BYTES) + stream.readline(_ENCODING_SAMPLE_BYTES)
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError(f"{name} is not a text file")
     stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding=found["encoding"])
+    text = io.TextIOWrapper(stream, encoding=found["encoding"].replace("ascii", "utf-8"))
     try:
         while line := text.readline(MAX_LINE_CHARACTERS):
             if len(line) == MAX_LINE_CHARACTERS:
