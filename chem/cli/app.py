@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from chem.cli import predict
 from graphpred.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
 fit = typer.Typer(help="Fit a model and save it.", no_args_is_help=True)
 download = typer.Typer(help="Bring a public data set into your cache.", no_args_is_help=True)
 
+app.command()(predict.predict)
 app.add_typer(fit, name="fit")
 app.add_typer(download, name="download")
 
