@@ -1,0 +1,1 @@
+"""Identify metabolites from their MS/MS spectra."""

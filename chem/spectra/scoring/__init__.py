@@ -1,0 +1,1 @@
+"""The kinds of evidence that rank candidates, and their fusion."""

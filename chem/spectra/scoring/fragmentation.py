@@ -1,0 +1,168 @@
+"""Evidence from a candidate's own fragments, with the odds of each break learned from a library."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from chem.spectra.formulas import ELEMENTS, Formula
+from chem.spectra.ions import Ion
+from chem.spectra.scoring.cleavage import (
+    SHIFTS,
+    TABLE_COLUMNS,
+    TABLE_ROWS,
+    UNEXPLAINED,
+    Floats,
+    Targets,
+    cleave,
+    locate,
+)
+from chem.spectra.scoring.peak_likelihood import learn, peak_chances
+from chem.spectra.scoring.spectrum_features import CODES
+from chem.spectra.structures.skeletons import Skeleton, Skeletons, atom_slots
+from chem.spectra.structures.topology import Ints
+from graphpred.model_file import Saveable
+from graphpred.progress import track
+
+#: Small neutrals that an ion may lose afterwards, or (negative) pick up in the collision cell.
+_SEQUELS = np.array(
+    [Formula().counts]
+    + [
+        Formula.parse(text).counts
+        for text in [
+            "H2O",
+            "CO",
+            "NH3",
+            "HCN",
+            "C2H2",
+            "CH3",
+            "C2H4",
+            "CO2",
+            "H2",
+            "CH2O2",
+            "C2O2",
+            "HF",
+            "HCl",
+            "H4O2",
+            "C3H6",
+            "SO2",
+            "C2H2O",
+            "CH4",
+        ]
+    ]
+    + [(Formula.parse(text) * -1).counts for text in ("H2O", "N2")]
+)
+_ALKALI = [ELEMENTS.index("Na"), ELEMENTS.index("K")]
+_PASSES, _RATE, _START_SQUARES = 3, 0.1, 0.01
+
+
+class FragmentEvidence(NamedTuple):
+    """Per candidate: the weighted log-odds of the peaks against noise, and which it explains."""
+
+    log_odds: Floats
+    #: The fewest lost pieces that give each peak, or -1.
+    losses: Ints
+
+
+class FragmentationModel(Saveable):
+    """Which pieces a molecule loses, learned by maximum likelihood from annotated spectra."""
+
+    table_: NDArray[np.float32]
+    sequels_: Floats
+
+    def fit(
+        self, ions: Sequence[Ion], skeletons: Sequence[Skeleton], rng: np.random.Generator
+    ) -> Self:
+        self.table_ = np.zeros((TABLE_ROWS, TABLE_COLUMNS), np.float32)
+        squares = np.full_like(self.table_, _START_SQUARES)
+        prior = np.where(np.arange(len(_SEQUELS)) == 0, 20.0, 0.25)
+        self.sequels_ = prior / prior.sum()
+        for _ in track(range(_PASSES), "Learning how bonds break"):
+            use = prior.copy()
+            for i in rng.permutation(len(ions)):
+                atoms, bonds = skeletons[i]
+                learn(
+                    atoms,
+                    bonds,
+                    _codes(atoms),
+                    _targets(ions[i]),
+                    self.table_,
+                    self.sequels_,
+                    squares,
+                    use,
+                    _RATE,
+                )
+            self.sequels_ = use / use.sum()
+        return self
+
+    def evidence(self, ion: Ion, skeletons: Skeletons) -> FragmentEvidence:
+        targets = _targets(ion)
+        chance, depth = peak_chances(
+            *skeletons, _codes(skeletons.atoms), targets, self.table_, self.sequels_
+        )
+        losses = np.full((skeletons.size, len(ion.fragments.mz)), -1)
+        losses[:, ion.annotation.found] = depth - 1
+        return FragmentEvidence(np.log1p(chance / UNEXPLAINED) @ targets.weight, losses)
+
+    def fragment_atoms(self, ion: Ion, skeleton: Skeleton) -> dict[int, tuple[int, ...]]:
+        """For each explained peak, by its position in ``ion.fragments``, its likeliest atoms."""
+        targets = _targets(ion)
+        ions = cleave(*skeleton, _codes(skeleton[0]), targets, self.table_)
+        first, second, place, hydrogens = ions.pairs.T
+        lost = np.vstack([ions.inside, ions.inside, np.zeros(len(skeleton[0]), bool)])
+        allowed_shift = (first < len(lost) - 1).astype(int) + (second < len(lost) - 1)
+        charged = 1 - ions.charge_share[first] - ions.charge_share[second]
+        atoms = {}
+        for row, peak in enumerate(np.flatnonzero(ion.annotation.found)):
+            shift = targets.hydrogens[row, 0] - hydrogens
+            matching = np.flatnonzero(
+                (place == targets.place[row, 0]) & (abs(shift) <= allowed_shift)
+            )
+            if len(matching):
+                best = max(
+                    matching,
+                    key=lambda k: (
+                        charged[k]
+                        * np.convolve(ions.odds[first[k]], ions.odds[second[k]])[
+                            SHIFTS - 1 + shift[k]
+                        ]
+                    ),
+                )
+                kept = np.flatnonzero(~(lost[first[best]] | lost[second[best]]))
+                atoms[int(peak)] = tuple(kept.tolist())
+        return atoms
+
+
+def _codes(atoms: NDArray[np.int16]) -> Ints:
+    return CODES[atom_slots(atoms)]
+
+
+def _targets(ion: Ion) -> Targets:
+    """The annotated peaks as pieces of the molecule: without the proton or the metal they carry."""
+    found = ion.annotation.found
+    counts = ion.annotation.counts[found]
+    counts[:, 0] -= ion.polarity - ion.own_charge
+    metal = np.maximum(counts[:, _ALKALI] - ion.formula.vector[_ALKALI], 0)
+    counts[:, _ALKALI] -= metal
+    counts[:, 0] += metal.sum(axis=1)
+    codes = np.add.outer(counts[:, 1:] @ CODES[1:], _SEQUELS[:, 1:] @ CODES[1:])
+    table, place = _index(codes)
+    mode = 2 if ion.adduct.gain.vector[_ALKALI].any() else int(ion.polarity < 0)
+    hydrogens = np.add.outer(counts[:, 0], _SEQUELS[:, 0])
+    return Targets(table, place, hydrogens, ion.fragments.weight[found], mode)
+
+
+@njit(cache=True, nogil=True)
+def _index(codes: Ints) -> tuple[Ints, Ints]:
+    size = 4
+    while size < 2 * codes.size:
+        size *= 2
+    table = np.full(size, -1, np.int64)
+    place = np.zeros(codes.shape, np.int64)
+    for i in range(codes.shape[0]):
+        for j in range(codes.shape[1]):
+            place[i, j] = locate(table, codes[i, j])
+            table[place[i, j]] = codes[i, j]
+    return table, place

@@ -1,0 +1,1 @@
+"""Candidate structures: where they come from, and their form for compiled code."""
