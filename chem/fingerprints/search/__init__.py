@@ -1,0 +1,1 @@
+"""Search for the molecules that have a given fingerprint."""

@@ -1,0 +1,63 @@
+"""What a query says about each bit: exactly, allowing for errors, or by probabilities."""
+
+import numpy as np
+
+BIT = np.dtype(
+    [
+        ("wanted", np.int64),  # how many of a molecule's environments are scored by `weight`
+        ("weight", np.float64),  # log P(query | the molecule has the bit) / P(query | it has not)
+        ("gain", np.float64),  # the same, against a molecule that has the bit by chance
+        ("excess", np.float64),  # the score of each environment beyond `wanted`
+    ]
+)
+
+#: The share of its bits that a noisy query is taken to have lost, and to have gained.
+NOISE = 0.08
+_CERTAIN = 30.0
+# Every bit must be explained in the end, so putting off an improbable one should not pay.
+_URGENCY = 3.0
+_LEAST_PROBABILITY = 1e-4
+
+
+def exact_evidence(query: np.ndarray, frequencies: np.ndarray, counts: bool) -> np.ndarray:
+    """Evidence that rules out any environment which the query does not have."""
+    weights = np.where(query > 0, _CERTAIN, -np.inf)
+    evidence = _evidence(weights, frequencies, query if counts else None, -np.inf)
+    evidence["gain"] += _URGENCY
+    return evidence
+
+
+def noisy_evidence(query: np.ndarray, frequencies: np.ndarray, counts: bool) -> np.ndarray:
+    """Evidence from bits or counts, a few of which may be wrong."""
+    n_set = np.count_nonzero(query)
+    spurious = min(NOISE * n_set / max(len(query) - n_set, 1), 0.5)
+    lost = np.log(NOISE / (1 - spurious))
+    weights = np.where(query > 0, np.log((1 - NOISE) / spurious), lost)
+    return _evidence(weights, frequencies, query if counts else None, lost)
+
+
+def predicted_evidence(probabilities: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """Evidence from a predictor: how far it has moved each bit from its usual frequency."""
+    clipped = np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    weights = np.log(clipped / (1 - clipped)) - np.log(frequencies / (1 - frequencies))
+    return _evidence(weights, frequencies, None, 0.0)
+
+
+def log_likelihood(evidence: np.ndarray, bits: list[int], counts: list[int]) -> float:
+    """The score of a molecule with these bits, up to a constant of the query."""
+    found = evidence[bits]
+    matched = np.minimum(counts, found["wanted"])
+    extra = counts - matched
+    weights = (matched * found["weight"].clip(min=-1e9)).sum()
+    return float(weights + (extra * found["excess"].clip(min=-1e9)).sum())
+
+
+def _evidence(
+    weights: np.ndarray, frequencies: np.ndarray, counts: np.ndarray | None, excess: float
+) -> np.ndarray:
+    evidence = np.zeros(len(weights), BIT)
+    evidence["weight"] = weights
+    evidence["gain"] = weights - np.log1p(frequencies * np.expm1(weights))
+    evidence["wanted"] = 1 if counts is None else np.maximum(counts, 1)
+    evidence["excess"] = 0.0 if counts is None else excess
+    return evidence

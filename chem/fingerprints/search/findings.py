@@ -1,0 +1,86 @@
+"""The distinct molecules found for one query, and how far each can be trusted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from rdkit import Chem
+from scipy.special import expit, softmax
+
+from chem.fingerprints.search.query import Query
+from chem.molecules.identity import flat_smiles
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A molecule that the search proposes.
+
+    Attributes
+    ----------
+    smiles : str
+        Canonical, without stereochemistry.
+    similarity : float
+        The Tanimoto similarity of its fingerprint to the query.
+    exact : bool
+        Whether RDKit computes exactly the query from ``smiles``.
+    score : float
+        The log posterior probability, up to a constant of the query.
+    confidence : float
+        An estimate of the probability that this is the molecule behind the query.
+    """
+
+    smiles: str
+    similarity: float
+    exact: bool
+    score: float
+    confidence: float = 0.0
+
+
+class Findings:
+    """Collects molecules, and checks each with RDKit from its SMILES, as a user would."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self.steps = 0
+        #: Whether the search for exact matches ran out of molecules rather than of steps.
+        self.searched_out = False
+        self._hits: dict[str, Hit] = {}
+
+    def add(self, mol: Chem.Mol, log_prior: float) -> Hit | None:
+        """The molecule's hit; None if it is invalid or has the wrong formula."""
+        smiles = flat_smiles(mol)
+        if smiles not in self._hits:
+            mol = Chem.MolFromSmiles(smiles)
+            if mol is None or self.query.formula_distance(mol):
+                return None
+            # Reading can change what was written, as when a ring turns out to be aromatic.
+            smiles, found = Chem.MolToSmiles(mol), self.query.compare(mol)
+            score = float(log_prior + found.log_likelihood)
+            self._hits.setdefault(smiles, Hit(smiles, found.similarity, found.exact, score))
+        return self._hits[smiles]
+
+    def ranked(self) -> list[Hit]:
+        """Exact matches first, then by score."""
+        return sorted(self._hits.values(), key=lambda hit: (not hit.exact, -hit.score, hit.smiles))
+
+    def exact(self) -> list[Hit]:
+        """The exact matches, by score."""
+        return [hit for hit in self.ranked() if hit.exact]
+
+    def with_confidence(self) -> list[Hit]:
+        """The ranked hits. Exact matches, if there are any, share all the confidence."""
+        ranked = self.ranked()
+        if not ranked:
+            return []
+        rivals = self.exact() or ranked
+        shares = softmax(np.array([hit.score for hit in rivals]) / TEMP) * self._trust(ranked[0])
+        rated = zip(rivals, shares.tolist(), strict=True)
+        return [replace(hit, confidence=share) for hit, share in rated] + ranked[len(rivals) :]
+
+    def _trust(self, best: Hit) -> float:
+        """The probability that the truth is among the hits at all."""
+        if best.exact:
+            return 1.0 if self.searched_out else 0.9
+        return float(expit((best.similarity - 0.7) / 0.04)) * (1.0 if self.searched_out else 0.3)
+
+
+TEMP = 1
