@@ -62,26 +62,49 @@ def side_of(batch: Packed, index: int) -> Side:
     )
 
 
+class Flat(NamedTuple):
+    """Valid graphs laid end to end, densely: (Σn²,), (Σn, S), (Σn², T) and (Σn,) arrays."""
+
+    sizes: np.ndarray
+    adjacency: np.ndarray
+    features: np.ndarray
+    edges: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, graphs: Sequence[Graph], parts: Parts) -> "Flat":
+        weights = np.concatenate([graph.weights for graph in graphs])
+        adjacency = np.concatenate([graph.adjacency for graph in graphs], axis=None)
+        features, edges = np.empty((len(weights), 0)), np.empty((len(adjacency), 0))
+        if parts.node_features:
+            features = _stack("node features", [graph.node_features for graph in graphs])
+        if parts.edge_features:
+            edges = _stack("edge features", [graph.edge_features for graph in graphs])
+        sizes = np.array([graph.size for graph in graphs], np.int64)
+        return cls(sizes, adjacency, features, edges, weights)
+
+    def pack(self, parts: Parts) -> Packed:
+        return pack_arrays(
+            self.sizes,
+            self.adjacency if parts.structure else np.zeros_like(self.adjacency),
+            self.features if parts.node_features else np.empty((len(self.features), 0)),
+            self.edges if parts.edge_features else np.empty((len(self.edges), 0)),
+            self.weights,
+        )
+
+    def graph(self) -> Graph:
+        """The graph of a batch of one."""
+        (n,) = self.sizes
+        edges = self.edges.reshape(n, n, self.edges.shape[1])
+        return Graph(self.adjacency.reshape(n, n), self.features, edges, self.weights)
+
+
 def pack(graphs: Sequence[Graph], parts: Parts) -> Packed:
     """Pack one or more graphs."""
     check_graphs(graphs)
     if len(graphs) == 1:
-        return graphs[0].remember(parts, lambda: _pack(graphs, parts))
-    return _pack(graphs, parts)
-
-
-def _pack(graphs: Sequence[Graph], parts: Parts) -> Packed:
-    weights = np.concatenate([graph.weights for graph in graphs])
-    adjacency = np.concatenate([graph.adjacency for graph in graphs], axis=None)
-    features, edges = np.empty((len(weights), 0)), np.empty((len(adjacency), 0))
-    if parts.node_features:
-        features = _stack("node features", [graph.node_features for graph in graphs])
-    if parts.edge_features:
-        edges = _stack("edge features", [graph.edge_features for graph in graphs])
-    if not parts.structure:
-        adjacency[:] = 0
-    sizes = np.array([graph.size for graph in graphs], np.int64)
-    return pack_arrays(sizes, adjacency, features, edges, weights)
+        return graphs[0].remember(parts, lambda: Flat.of(graphs, parts).pack(parts))
+    return Flat.of(graphs, parts).pack(parts)
 
 
 def check_widths(name: str, widths: set[int]) -> None:
@@ -104,7 +127,7 @@ def pack_arrays(
     edges: np.ndarray,
     weights: np.ndarray,
 ) -> Packed:
-    """Pack valid graphs laid end to end: (Σn²,), (Σn, S), (Σn², T) and (Σn,) float64 arrays."""
+    """Pack the arrays of a `Flat`."""
     channels = 1 + edges.shape[1]
     linked = np.empty(len(adjacency), np.bool_)
     count, directed = _find_links(sizes, adjacency, edges, linked)

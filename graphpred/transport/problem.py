@@ -39,7 +39,6 @@ class Problem(NamedTuple):
     scale: float
     """The size of the objective's terms, which tolerances are relative to."""
     linear: np.ndarray
-    feature_cost: np.ndarray
     target_norms: np.ndarray
     """|C'_lj|² for each of the target's edges."""
     source_dense: np.ndarray
@@ -74,17 +73,16 @@ def new_problem(source: Side, target: Side, channels: int, loss: Loss) -> Proble
     elif pairs_of_edges * (n + m) * _BLAS_ADVANTAGE > (n * m) * (n * m) * (n + 30):
         method, width = DENSE, len(gain)
     source_dense, target_dense = np.empty((n, n * width)), np.empty((m, m * width))
-    feature_cost = linear
     if method != SPARSE:
         _spread(source, source_dense, 1, width)
         _spread(target, target_dense, m, 1)
     if method == GENERAL:
-        constant, scale, linear = 0.0, 0.0, np.empty((n, m))
+        constant = scale = 0.0
         fill(linear, 0.0)
     scratch = np.empty((n, m * max(width, 1)))
     return Problem(
         *(source, target, loss, method, channels, gain, constant, scale),
-        *(linear, feature_cost, target_norms, source_dense, target_dense, scratch),
+        *(linear, target_norms, source_dense, target_dense, scratch),
     )
 
 
@@ -244,7 +242,9 @@ def _general_gradient(problem: Problem, plan: Vertex, count: int, out: np.ndarra
     features = problem.scratch
     for i in range(n):
         for j in range(m):
-            squared = max(problem.feature_cost[i, j], 0.0) / share if share > 0 else 0.0
+            squared = 0.0
+            for s in range(problem.source.features.shape[1]):
+                squared += (problem.source.features[i, s] - problem.target.features[j, s]) ** 2
             features[i, j] = share * squared**half
             out[i, j] = problem.linear[i, j]
     for e in range(count):
