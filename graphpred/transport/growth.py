@@ -120,7 +120,7 @@ def _surroundings(side: Side, problem: Problem) -> np.ndarray:
         shells[0, i] = 0.0
         for edge in range(side.edge_start[i], side.edge_start[i + 1]):
             squared = 0.0
-            for c in range(len(problem.gain)):
+            for c in range(problem.channels):
                 squared -= problem.gain[c] * side.values[edge, c] ** 2
             shells[0, i] += np.sqrt(squared)
     for i in range(n):
