@@ -1,0 +1,118 @@
+"""Graphs laid end to end, without padding: the form that torch and the compiled code share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphpred.errors import InputError
+from graphpred.graph import MAX_MAGNITUDE, MAX_NODES, Graph
+from graphpred.transport.packing import Packed, Parts, pack_arrays
+
+FIELDS = ("adjacency", "node_features", "edge_features", "weights")
+AXES = (2, 1, 2, 1)
+"""How many axes of each field run over the nodes."""
+
+
+class FlatGraphs(NamedTuple):
+    """Each field is a tensor or an array, with a row for each node or each pair of nodes."""
+
+    sizes: np.ndarray
+    adjacency: Any
+    """(Σn², 1)"""
+    node_features: Any
+    """(Σn, S)"""
+    edge_features: Any
+    """(Σn², T)"""
+    weights: Any
+    """(Σn, 1)"""
+
+    def on_host(self) -> "FlatGraphs":
+        """The same values as float64 arrays, outside autograd."""
+        return FlatGraphs(self.sizes, *map(to_float64, self[1:]))
+
+    def take(self, chosen: np.ndarray) -> "FlatGraphs":
+        """The graphs at these positions. Gradients flow back through the result."""
+        rows = {axes: _rows_of(self.sizes**axes, chosen) for axes in (1, 2)}
+        fields = (take_rows(field, rows[axes]) for field, axes in zip(self[1:], AXES, strict=True))
+        return FlatGraphs(self.sizes[chosen], *fields)
+
+    def to_graphs(self) -> list[Graph]:
+        pieces = (
+            np.split(field, np.cumsum(self.sizes**axes)[:-1])
+            for field, axes in zip(self.on_host()[1:], AXES, strict=True)
+        )
+        return [
+            Graph(adjacency.reshape(n, n), nodes, edges.reshape(n, n, -1), weights[:, 0])
+            for n, adjacency, nodes, edges, weights in zip(self.sizes, *pieces, strict=True)
+        ]
+
+
+def starts_of(counts: np.ndarray) -> np.ndarray:
+    return np.cumsum(counts) - counts
+
+
+def _rows_of(counts: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    taken = counts[chosen]
+    return np.arange(taken.sum()) + np.repeat(starts_of(counts)[chosen] - starts_of(taken), taken)
+
+
+def take_rows(values: Any, rows: np.ndarray) -> Any:
+    if isinstance(values, Tensor):
+        return values.index_select(0, torch.as_tensor(rows, device=values.device))
+    return values.take(rows, axis=0)
+
+
+def to_float64(values: Any) -> np.ndarray:
+    if isinstance(values, Tensor):
+        values = values.detach().cpu().double().numpy()  # some devices have no float64
+    return np.require(values, np.float64, "CW")
+
+
+def to_tensor(values: Any, like: Tensor) -> Tensor:
+    return torch.as_tensor(values).to(like.device, like.dtype)
+
+
+def check_sizes(sizes: np.ndarray) -> None:
+    for index in np.flatnonzero((sizes < 1) | (sizes > MAX_NODES))[:1]:
+        raise InputError(f"graph {index} must have 1 to {MAX_NODES:,} nodes, not {sizes[index]:,}")
+
+
+def checked(graphs: FlatGraphs) -> FlatGraphs:
+    """The graphs on the host, with weights that sum to 1, once they are known to be valid."""
+    graphs = graphs.on_host()
+    for name, field, axes in zip(FIELDS, graphs[1:], AXES, strict=True):
+        if field.size and not -MAX_MAGNITUDE <= field.min() <= field.max() <= MAX_MAGNITUDE:
+            row = np.argmin((np.abs(field) <= MAX_MAGNITUDE).all(axis=1))
+            index = np.searchsorted(np.cumsum(graphs.sizes**axes), row, side="right")
+            raise InputError(
+                f"graph {index}: {name} holds NaN, infinity or a value beyond {MAX_MAGNITUDE:g}"
+            )
+    totals = sum_by_graph(graphs.weights, graphs.sizes)
+    for row in np.flatnonzero((graphs.weights < 0) | (totals == 0))[:1]:
+        index = np.searchsorted(np.cumsum(graphs.sizes), row, side="right")
+        raise InputError(f"graph {index}: weights must not be negative or all zero")
+    return graphs._replace(weights=graphs.weights / totals)
+
+
+def sum_by_graph(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each node, the sum of `values` over its graph."""
+    return np.repeat(np.add.reduceat(values, starts_of(sizes)), sizes, axis=0)
+
+
+def counted(graphs: FlatGraphs, parts: Parts) -> FlatGraphs:
+    """Graphs on the host, without the parts that the loss ignores."""
+    sizes, adjacency, nodes, edges, weights = graphs
+    return FlatGraphs(
+        sizes,
+        adjacency if parts.structure else np.zeros_like(adjacency),
+        nodes if parts.node_features else np.empty((len(nodes), 0)),
+        edges if parts.edge_features else np.empty((len(edges), 0)),
+        weights,
+    )
+
+
+def packed(graphs: FlatGraphs) -> Packed:
+    sizes, adjacency, nodes, edges, weights = graphs
+    return pack_arrays(sizes, adjacency.ravel(), nodes, edges, weights.ravel())
