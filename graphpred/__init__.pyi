@@ -5,3 +5,4 @@ from .transport.fngw import pairwise_fngw as pairwise_fngw
 from .transport.matching import Matching as Matching
 from .transport.srgw import pairwise_srgw as pairwise_srgw
 from .transport.srgw import srgw as srgw
+from .transport.barycenter import barycenter as barycenter

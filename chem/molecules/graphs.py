@@ -5,7 +5,7 @@ are one-hot over `BOND_TYPES`, or over the two forms of a double bond, or both.
 """
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from rdkit import Chem
@@ -31,13 +31,6 @@ BOND_TYPES = (
     Chem.BondType.AROMATIC,
 )
 _BOND_ORDERS = np.array([1, 2, 3, 1.5])
-
-
-class Atom(NamedTuple):
-    element: int
-    charge: int
-    hydrogens: int
-    isotope: int
 
 
 def to_graph(
@@ -83,7 +76,7 @@ def to_graph_list(mols: Iterable[Chem.Mol]) -> GraphList:
 
 
 def read_atoms(mol: Chem.Mol) -> list[tuple[int, int, int, int]]:
-    """The fields of `Atom` for each atom."""
+    """The `PROPERTIES` of each atom."""
     return [
         (atom.GetAtomicNum(), atom.GetFormalCharge(), atom.GetTotalNumHs(), atom.GetIsotope())
         for atom in map(mol.GetAtomWithIdx, range(mol.GetNumAtoms()))
@@ -97,7 +90,7 @@ def bond_orders(mol: Chem.Mol) -> np.ndarray:
 
 
 def atom_features(atoms: np.ndarray) -> np.ndarray:
-    """Node features for rows of `Atom`."""
+    """Node features for the rows that `read_atoms` gives."""
     common = atoms[:, :1] == ELEMENTS
     other = ~common.any(axis=1)
     properties = atoms * np.array(list(PROPERTIES.values()))

@@ -1,0 +1,139 @@
+"""FNGW barycenters, by block coordinate descent on the plans and on F, A and E."""
+
+from collections.abc import Collection, Sequence
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphpred.errors import InputError
+from graphpred.graph import MAX_NODES, Graph, as_distribution, check_graphs
+from graphpred.transport.matching import checked_effort, checked_loss, parts_of
+from graphpred.transport.packing import Flat, Parts, check_widths, pack
+from graphpred.transport.problem import Loss
+from graphpred.transport.projection import project
+from graphpred.transport.solver import Effort, solve_pairs
+
+_PARTS = {"adjacency": "adjacency", "node_features": "features", "edge_features": "edges"}
+_WARM = Effort(max_iter=2)
+"""The barycenter is about to move, so its plans need not be final."""
+_WARM_OR_FRESH = Effort(restarts=1, tol=1e-4)
+
+
+class Alignment:
+    """Graphs, and their plans to a centre that moves."""
+
+    def __init__(self, graphs: Flat, loss: Loss) -> None:
+        self.graphs, self._loss, self._parts = graphs, loss, parts_of(loss)
+        self._packed = graphs.pack(self._parts)
+        self._pairs = np.zeros((len(graphs.sizes), 2), np.int64)
+        self._pairs[:, 1] = np.arange(len(graphs.sizes))
+        self.plans = np.empty(0)
+
+    def align(self, centre: Flat, effort: Effort) -> np.ndarray:
+        """Improve the plans, from where they are, and return their costs."""
+        warm = len(self.plans) > 0
+        if not warm:
+            self.plans = np.empty(len(centre.weights) * len(self.graphs.weights))
+        source = centre.pack(self._parts)
+        return solve_pairs(
+            source, self._packed, self._pairs, self._loss, effort, self.plans, warm
+        ).costs
+
+    def average(self, centre: Flat, shares: np.ndarray) -> Flat:
+        """The centre of least weighted cost under the present plans. `shares` sum to 1."""
+        arrays = project(*self.graphs[:4], shares, self.plans, centre.weights)
+        return Flat(centre.sizes, *arrays, centre.weights)
+
+    def descend(
+        self, centre: Flat, shares: np.ndarray, max_iter: int, tol: float, fixed: Collection[str] = ()
+    ) -> tuple[Flat, list[float]]:
+        """Move the centre until it settles. Also returns the loss at each step."""
+        held = {name: getattr(centre, name) for name in fixed}
+        losses = [float(shares @ self.align(centre, Effort(tol=1e-4)))]
+        effort = _WARM
+        for _ in range(max_iter):
+            centre = self.average(centre, shares)._replace(**held)
+            losses.append(float(shares @ self.align(centre, effort)))
+            stalled = losses[-2] - losses[-1] <= tol * losses[-1]
+            if stalled and effort is _WARM_OR_FRESH:
+                break
+            # Warm plans cling to the centre's past, so fresh ones compete before it is final.
+            effort = _WARM_OR_FRESH if stalled else _WARM
+        return centre, losses
+
+
+def barycenter(
+    gs: Sequence[Graph],
+    weights: ArrayLike | None = None,
+    size: int | None = None,
+    alpha: float = 1 / 3,
+    beta: float = 1 / 3,
+    *,
+    start: Graph | None = None,
+    fixed: Collection[str] = (),
+    max_iter: int = 100,
+    tol: float = 1e-3,
+) -> Graph:
+    """The graph b of `size` nodes that locally minimises Σ_k weights[k]·fngw(b, gs[k]).cost.
+
+    Parameters
+    ----------
+    gs : sequence of Graph
+    weights : (len(gs),) array, optional
+        Non-negative; equal by default.
+    size : int, optional
+        By default that of `start`, or else the weighted mean size.
+    alpha, beta : float
+        As in `fngw`.
+    start : Graph, optional
+        Where the descent begins; its node weights are the barycenter's. By default, the
+        weightiest of the graphs whose size is nearest.
+    fixed : collection of {"adjacency", "node_features", "edge_features"}
+        The parts of `start` that stay as they are.
+    max_iter, tol
+        The descent ends after `max_iter` steps, or once a step gains under `tol` times the loss.
+
+    Examples
+    --------
+    >>> barycenter([Graph([[0, 1], [1, 0]]), Graph([[0, 3], [3, 0]])], [3, 1]).adjacency
+    array([[0. , 1.5],
+           [1.5, 0. ]])
+    """
+    loss = checked_loss(alpha, beta)
+    checked_effort(0, max_iter, tol, 0)
+    gs, fixed = list(gs), [fixed] if isinstance(fixed, str) else list(fixed)
+    check_graphs(gs if start is None else [*gs, start])
+    if not gs:
+        raise InputError("a barycenter needs at least one graph")
+    if not set(fixed) <= set(_PARTS) or (fixed and start is None):
+        raise InputError(f"fixed names parts of start, among {', '.join(_PARTS)}")
+    shares = as_distribution("weights", weights, len(gs))
+    gs, shares = [g for g, share in zip(gs, shares, strict=True) if share], shares[shares > 0]
+    graphs = Flat.of(gs, Parts())
+    if size is None:
+        size = round(shares @ graphs.sizes) if start is None else start.size
+    if not isinstance(size, Integral) or not 1 <= size <= MAX_NODES:
+        raise InputError(f"size must be a whole number from 1 to {MAX_NODES:,}; got {size!r}")
+    if start is None:
+        start = resized(gs[np.lexsort((-shares, np.abs(graphs.sizes - size)))[0]], size)
+    centre = _checked_start(start, size, graphs)
+    held = [_PARTS[name] for name in fixed]
+    return Alignment(graphs, loss).descend(centre, shares, max_iter, tol, held)[0].graph()
+
+
+def resized(graph: Graph, size: int) -> Graph:
+    """The graph with nodes left out or repeated, whatever their numbering, and even weights."""
+    order = pack([graph], Parts()).order
+    chosen = order[np.arange(size) * graph.size // size]
+    block = np.ix_(chosen, chosen)
+    return Graph(graph.adjacency[block], graph.node_features[chosen], graph.edge_features[block])
+
+
+def _checked_start(start: Graph, size: int, graphs: Flat) -> Flat:
+    if start.size != size or start.weights.min() == 0:
+        raise InputError(f"start must have {size} nodes, none of them of weight 0")
+    centre = Flat.of([start], Parts())
+    check_widths("node features", {centre.features.shape[1], graphs.features.shape[1]})
+    check_widths("edge features", {centre.edges.shape[1], graphs.edges.shape[1]})
+    return centre
