@@ -19,19 +19,24 @@ def start(problem: Problem, state: Iterate, attempt: int, seed: int) -> None:
     """Attempt 0 is the default start. Later ones are restarts, each different."""
     n, m = state.plan.shape
     semi_relaxed = problem.loss.semi_relaxed
+    jitter = seed + attempt if attempt else 0
+    if semi_relaxed and attempt % 2 == 0:
+        count = grow_semi_relaxed(problem, state, jitter)
+        gradient_at(problem, state.vertex, count, state.gradient)
+        fill(state.plan, 0.0)
+        for e in range(count):
+            state.plan[state.vertex.rows[e], state.vertex.columns[e]] = state.vertex.masses[e]
+        return
+
     _set_product(problem, state.plan)
     if semi_relaxed or problem.method == GENERAL:
         start_at_plan(problem, state)
     else:
         _product_gradient(problem, state.gradient)
 
-    can_grow = semi_relaxed or problem.method != DENSE or n * m <= _LARGEST_DENSE_GROWTH
+    can_grow = problem.method != DENSE or n * m <= _LARGEST_DENSE_GROWTH
     if can_grow and attempt % 2 == 0:
-        jitter = seed + attempt if attempt else 0
-        if semi_relaxed:
-            count, share = grow_semi_relaxed(problem, state, jitter), 1.0
-        else:
-            count, share = grow_balanced(problem, state, jitter), _GROWN_SHARE
+        count, share = grow_balanced(problem, state, jitter), _GROWN_SHARE
     elif attempt == int(can_grow) and not semi_relaxed:
         fill_greedily(state.basis, state.gradient)
         return
