@@ -8,7 +8,7 @@ from rdkit import Chem
 
 from chem.fingerprints.search.morgan import combine
 
-# (element, charge): valences. These stay reachable whatever the training molecules hold.
+# (element, charge): valences, the likeliest first. These are tried whatever training holds.
 _COMMON_VALENCES = {
     ("B", 0): (3,),
     ("B", -1): (4,),
@@ -24,13 +24,15 @@ _COMMON_VALENCES = {
     ("Si", 0): (4,),
     ("P", 0): (3, 5),
     ("P", 1): (4,),
-    ("S", 0): (2, 4, 6),
+    ("S", 0): (2, 6, 4),
     ("S", 1): (3,),
     ("S", -1): (1,),
     ("Cl", 0): (1,),
     ("Se", 0): (2,),
     ("Br", 0): (1,),
     ("I", 0): (1,),
+    **dict.fromkeys([("F", -1), ("Cl", -1), ("Br", -1), ("I", -1)], (0,)),
+    **dict.fromkeys([("Li", 1), ("Na", 1), ("K", 1), ("Mg", 2), ("Ca", 2), ("Zn", 2)], (0,)),
 }
 
 

@@ -7,7 +7,6 @@ slots are filled with new atoms or, closing a ring, with open atoms of the right
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from chem.fingerprints.search.growth import (
     Scoring,
@@ -17,10 +16,11 @@ from chem.fingerprints.search.growth import (
     count_uses,
     score_environments,
 )
-from chem.fingerprints.search.morgan import MAX_DEGREE, kernel
+from chem.fingerprints.search.morgan import MAX_DEGREE
 from chem.fingerprints.search.outlook import Goal, formula_outlook, ring_outlook
 from chem.fingerprints.search.pool import Pool, copy_molecule, offer
 from chem.fingerprints.search.vocabulary import Vocabulary
+from graphpred.compiled import entry, hot
 
 
 class Move(NamedTuple):
@@ -36,7 +36,7 @@ class Move(NamedTuple):
         return cls(*np.zeros((3, MAX_DEGREE), np.int64))
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@entry
 def advance(
     beam: Pool,
     rows: np.ndarray,
@@ -49,10 +49,10 @@ def advance(
     least_score: float,
     least_final: float,
 ) -> int:
-    """Offer each way to grow these ``rows`` to ``grown`` or ``complete``; return the steps taken.
+    """Offer each way to grow these `rows` to `grown` or `complete`; return the steps taken.
 
     An empty molecule grows by any star. Molecules are dropped that score less than
-    ``least_score``, or can no longer end with ``least_final``.
+    `least_score`, or can no longer end with `least_final`.
     """
     steps = 0
     for row in rows:
@@ -79,7 +79,7 @@ def advance(
     return steps
 
 
-@kernel
+@hot
 def _members(atoms: np.ndarray, index: int, vocabulary: Vocabulary) -> tuple[int, int]:
     """Where the stars are listed that suit this atom and its latest bond."""
     atom = atoms[index]
@@ -88,7 +88,7 @@ def _members(atoms: np.ndarray, index: int, vocabulary: Vocabulary) -> tuple[int
     return vocabulary.starts[key], vocabulary.starts[key + 1]
 
 
-@kernel
+@hot
 def _free_slots(
     atoms: np.ndarray, head: np.void, index: int, vocabulary: Vocabulary, star: int, out: np.ndarray
 ) -> int:
@@ -110,7 +110,7 @@ def _free_slots(
     return total
 
 
-@kernel
+@hot
 def _next_partners(atoms: np.ndarray, head: np.void, n_slots: int, move: Move) -> bool:
     """Go on to the next choice of atoms for the slots. After the last, all are new atoms again."""
     index, partners = head["cursor"], move.partners
@@ -134,7 +134,7 @@ def _next_partners(atoms: np.ndarray, head: np.void, n_slots: int, move: Move) -
     return False
 
 
-@kernel
+@hot
 def _apply(
     atoms: np.ndarray,
     head: np.void,
@@ -171,7 +171,7 @@ def _apply(
     return True
 
 
-@kernel
+@hot
 def _has_star(
     atoms: np.ndarray, head: np.void, index: int, vocabulary: Vocabulary, move: Move
 ) -> bool:
@@ -186,7 +186,7 @@ def _has_star(
     return False
 
 
-@kernel
+@hot
 def _judge(
     grown: Pool,
     complete: Pool,
@@ -195,7 +195,7 @@ def _judge(
     least_score: float,
     least_final: float,
 ) -> None:
-    """Offer the molecule in the free row of ``grown`` to the pool that it belongs in."""
+    """Offer the molecule in the free row of `grown` to the pool that it belongs in."""
     atoms, head = grown.atoms[grown.heap[-1]], grown.heads[grown.heap[-1]]
     is_complete = head.cursor == head.size
     score = head.log_prior + head.gain

@@ -23,7 +23,7 @@ class EnvironmentCensus(Saveable):
     atom_types_ : ndarray
         A row for each `AtomType` seen.
     stars_ : ndarray
-        A row for each star seen; its types are rows of ``atom_types_``.
+        A row for each star seen; its types are rows of `atom_types_`.
     identifiers_, counts_ : ndarray
         The unfolded Morgan identifiers seen, ascending, and how often each occurs.
     bit_counts_ : ndarray
@@ -35,7 +35,7 @@ class EnvironmentCensus(Saveable):
     """
 
     def fit(self, mols: Iterable[Chem.Mol], kind: FingerprintType) -> Self:
-        """Count in one pass, for a fingerprint of this ``kind``."""
+        """Count in one pass, for a fingerprint of this `kind`."""
         radius = environment_radius(kind)
         near, whole = (rdFingerprintGenerator.GetMorganGenerator(r) for r in (1, radius))
         numbers: dict[AtomType, int] = {}

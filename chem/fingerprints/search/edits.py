@@ -17,7 +17,7 @@ def edited(mol: Chem.Mol, elements: Sequence[int], rng: np.random.Generator) -> 
     """The valid, connected results of single edits, in random order.
 
     An edit adds, removes or changes an atom or a bond, or moves one end of a bond. New atoms
-    are of these ``elements``.
+    are of these `elements`.
     """
     kekule = Chem.RWMol(mol)
     Chem.Kekulize(kekule, clearAromaticFlags=True)

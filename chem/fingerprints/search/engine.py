@@ -20,7 +20,6 @@ from graphpred.errors import InputError
 from graphpred.model_file import Saveable
 
 DEFAULT_BUDGET = 2_000_000
-_EDIT_SHARE = 0.03
 
 
 @dataclass(eq=False)
@@ -86,13 +85,8 @@ class MoleculeSearch(Saveable):
         findings = Findings(Query(fingerprint, self.kind, prior.bit_frequencies, wanted))
         with rdBase.BlockLogs():
             if can_assemble(self.kind):
-                if not findings.query.is_predicted:
-                    strategy.assemble_exactly(findings, prior, budget // 2)
-                if len(findings.exact()) < top:
-                    left = int(budget * (1 - _EDIT_SHARE)) - findings.steps
-                    strategy.assemble_likeliest(findings, prior, left, top)
-                budget = int(budget * _EDIT_SHARE)
-            if not findings.exact() or len(findings.ranked()) < top:
+                _assemble(findings, prior, budget, top)
+            if len(findings.ranked()) < top:
                 leaders = [Chem.MolFromSmiles(hit.smiles) for hit in findings.ranked()[:3]]
                 rng = np.random.default_rng(self.random_state)
                 strategy.edit(findings, prior, budget, top, [*leaders, *seeds()], rng)
@@ -101,3 +95,12 @@ class MoleculeSearch(Saveable):
     @cached_property
     def _prior(self) -> Prior:
         return Prior(self.census_, environment_radius(self.kind))
+
+
+def _assemble(findings: Findings, prior: Prior, budget: int, top: int) -> None:
+    if not findings.query.is_predicted:
+        strategy.assemble_exactly(findings, prior, budget // 2)
+        if not findings.exact():
+            strategy.assemble_parts(findings, prior, budget)
+    if not findings.exact() or len(findings.ranked()) < top:
+        strategy.assemble_likeliest(findings, prior, budget, top)

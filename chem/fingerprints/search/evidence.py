@@ -1,6 +1,7 @@
 """What a query says about each bit: exactly, allowing for errors, or by probabilities."""
 
 import numpy as np
+from scipy.special import expit, logit
 
 BIT = np.dtype(
     [
@@ -17,13 +18,23 @@ _CERTAIN = 30.0
 # Every bit must be explained in the end, so putting off an improbable one should not pay.
 _URGENCY = 3.0
 _LEAST_PROBABILITY = 1e-4
+_LEAST_WEIGHT = -4.0
+_REF = 1.0
+_SHARPENINGS = 1.2 ** np.arange(20)
 
 
-def exact_evidence(query: np.ndarray, frequencies: np.ndarray, counts: bool) -> np.ndarray:
-    """Evidence that rules out any environment which the query does not have."""
+def exact_evidence(
+    query: np.ndarray, frequencies: np.ndarray, counts: bool, optional: np.ndarray | None = None
+) -> np.ndarray:
+    """Evidence that rules out any environment which the query does not have.
+
+    The `optional` bits are allowed, but earn nothing.
+    """
     weights = np.where(query > 0, _CERTAIN, -np.inf)
     evidence = _evidence(weights, frequencies, query if counts else None, -np.inf)
     evidence["gain"] += _URGENCY
+    if optional is not None:
+        evidence[optional] = (1, 0.0, 0.0, 0.0)
     return evidence
 
 
@@ -37,19 +48,41 @@ def noisy_evidence(query: np.ndarray, frequencies: np.ndarray, counts: bool) -> 
 
 
 def predicted_evidence(probabilities: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
-    """Evidence from a predictor: how far it has moved each bit from its usual frequency."""
-    clipped = np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    weights = np.log(clipped / (1 - clipped)) - np.log(frequencies / (1 - frequencies))
-    return _evidence(weights, frequencies, None, 0.0)
+    """Evidence from a predictor: how far it has moved each bit from its usual frequency.
+
+    A rare bit counts as one of average frequency, as few predictors know just how rare it is.
+    """
+    usual = logit(np.maximum(frequencies, _REF * frequencies.mean()))
+    odds = logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+    return _evidence(np.maximum(odds - usual, _LEAST_WEIGHT), frequencies, None, 0.0)
+
+
+def without_background(probabilities: np.ndarray, usual_bits: float) -> np.ndarray:
+    """Lower the probabilities below ½ until they add up to the bits that may well be missing.
+
+    A predictor that says 0.1 for every absent bit would otherwise ask for 200 more.
+    """
+    is_low = probabilities < 0.5
+    n_high = np.count_nonzero(~is_low)
+    missing = max(NOISE * n_high, usual_bits - n_high)
+    odds = logit(probabilities)
+    for power in _SHARPENINGS:
+        lowered = np.where(is_low, expit(power * odds), probabilities)
+        if lowered.sum(where=is_low) <= missing:
+            break
+    return lowered
+
+
+def perfect_likelihood(evidence: np.ndarray) -> float:
+    """The score of a molecule with every bit that helps, and no other."""
+    return float(np.maximum(evidence["weight"], 0) @ evidence["wanted"])
 
 
 def log_likelihood(evidence: np.ndarray, bits: list[int], counts: list[int]) -> float:
     """The score of a molecule with these bits, up to a constant of the query."""
     found = evidence[bits]
     matched = np.minimum(counts, found["wanted"])
-    extra = counts - matched
-    weights = (matched * found["weight"].clip(min=-1e9)).sum()
-    return float(weights + (extra * found["excess"].clip(min=-1e9)).sum())
+    return float(matched @ found["weight"] + (counts - matched) @ found["excess"])
 
 
 def _evidence(

@@ -21,7 +21,7 @@ class Hit:
     similarity : float
         The Tanimoto similarity of its fingerprint to the query.
     exact : bool
-        Whether RDKit computes exactly the query from ``smiles``.
+        Whether RDKit computes exactly the query from `smiles`.
     score : float
         The log posterior probability, up to a constant of the query.
     confidence : float
@@ -68,6 +68,7 @@ class Findings:
 
     def with_confidence(self) -> list[Hit]:
         """The ranked hits. Exact matches, if there are any, share all the confidence."""
+        STEPS.append(self.steps)
         ranked = self.ranked()
         if not ranked:
             return []
@@ -84,3 +85,4 @@ class Findings:
 
 
 TEMP = 1
+STEPS = []

@@ -1,6 +1,7 @@
 """A molecular formula as a constraint on the search."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from rdkit import Chem
 from graphpred.errors import InputError
 
 _NUMBERS = {Chem.GetPeriodicTable().GetElementSymbol(number): number for number in range(1, 119)}
-_FORMULA = re.compile(r"((?:[A-Z][a-z]?\d{0,4})+)(?:([+-])(\d?))?")
+_FORMULA = re.compile(r"((?:[A-Z][a-z]?\d{0,4})+)(?:([+-])(\d?))?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,12 @@ class Formula:
 
     @classmethod
     def parse(cls, text: str) -> "Formula":
-        """Read a formula such as ``C8H10N4O2`` or ``C5H14NO+``.
+        """Read a formula such as `C8H10N4O2` or ``C5H14NO+``.
 
         >>> Formula.parse("CH3CO2-")
         Formula(heavy=((6, 2), (8, 2)), hydrogens=3, charge=-1)
         """
-        match = _FORMULA.fullmatch("".join(text.split()))
+        match = _FORMULA.fullmatch(re.sub(r"[\s\[\]]", "", unicodedata.normalize("NFKC", text)))
         counts: Counter[int] = Counter()
         for symbol, count in re.findall(r"([A-Z][a-z]?)(\d*)", match[1] if match else ""):
             counts[_NUMBERS.get(symbol, 0)] += int(count or 1)

@@ -9,24 +9,25 @@ from chem.fingerprints.search.morgan import (
     MAX_RADIUS,
     add_bond,
     finish_environments,
-    kernel,
 )
+from chem.fingerprints.search.prior import UNFAMILIAR
+from graphpred.compiled import hot
 
 
 class Scoring(NamedTuple):
-    """What environments and rings are worth. ``uses`` counts the bits of the molecule at hand."""
+    """What environments and rings are worth. `uses` counts the bits of the molecule at hand."""
 
     evidence: np.ndarray
-    familiarity: np.ndarray
+    familiar: np.ndarray
     ring_terms: np.ndarray
     radius: int
     uses: np.ndarray
     found: np.ndarray  # room for the environments that a step finishes
 
 
-@kernel
+@hot
 def add_atom(atoms: np.ndarray, head: np.void, types: np.ndarray, number: int) -> None:
-    """Append an atom of the type with this ``number``, as the first of a molecule would be."""
+    """Append an atom of the type with this `number`, as the first of a molecule would be."""
     index = head["size"]
     atom, kind = atoms[index], types[number]
     atom.type, atom.degree = number, kind.degree
@@ -41,9 +42,9 @@ def add_atom(atoms: np.ndarray, head: np.void, types: np.ndarray, number: int) -
     head["log_prior"] += kind.log_count
 
 
-@kernel
+@hot
 def attach(atoms: np.ndarray, head: np.void, index: int, bond: int) -> None:
-    """Bond the last atom to the atom at ``index``."""
+    """Bond the last atom to the atom at `index`."""
     atom, parent = atoms[head["size"] - 1], atoms[index]
     atom.parent, atom.depth = index, parent.depth + 1
     if atom.system >= 0 and parent.system >= 0:
@@ -52,7 +53,7 @@ def attach(atoms: np.ndarray, head: np.void, index: int, bond: int) -> None:
     head["n_bonds"] += 1
 
 
-@kernel
+@hot
 def close_ring(
     atoms: np.ndarray, head: np.void, first: int, second: int, bond: int, scoring: Scoring
 ) -> None:
@@ -68,9 +69,9 @@ def close_ring(
     atoms[first].awaits_ring = False
 
 
-@kernel
+@hot
 def score_environments(atoms: np.ndarray, head: np.void, old_size: int, scoring: Scoring) -> None:
-    """Score the atoms from ``old_size`` on, and every environment that has become finished."""
+    """Score the atoms from `old_size` on, and every environment that has become finished."""
     found, uses = scoring.found, scoring.uses
     total = finish_environments(atoms, head["size"], scoring.radius, found)
     for index in range(old_size, head["size"]):
@@ -86,22 +87,22 @@ def score_environments(atoms: np.ndarray, head: np.void, old_size: int, scoring:
         head["gain"] += said.gain if uses[bit] <= said.wanted else said.excess
         head["log_likelihood"] += weight
         head["mismatch"] += min(weight, 0.0)
-        if radius > 1:
-            head["log_prior"] += scoring.familiarity[identifier & (len(scoring.familiarity) - 1)]
+        if radius > 1 and not scoring.familiar[identifier & (len(scoring.familiar) - 1)]:
+            head["log_prior"] += UNFAMILIAR
     for position in range(total):
         uses[found[position]] -= 1
 
 
-@kernel
+@hot
 def count_uses(atoms: np.ndarray, size: int, uses: np.ndarray, change: int) -> None:
-    """Add ``change`` to the count of each environment's bit."""
+    """Add `change` to the count of each environment's bit."""
     for index in range(size):
         atom = atoms[index]
         for radius in range(atom.counted + 1):
             uses[atom.identifier[radius] % np.uint32(len(uses))] += change
 
 
-@kernel
+@hot
 def _distance(atoms: np.ndarray, size: int, first: int, second: int, room: np.ndarray) -> int:
     distances, queue = room[:size], room[size:]
     for index in range(size):

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from graphpred.compiled import hot
+
 MAX_RADIUS = 3
 MAX_DEGREE = 6
 #: RDKit's numbers for single, double, triple and aromatic bonds; a bond is an index into this.
@@ -36,12 +38,9 @@ ATOM = np.dtype(
     align=True,
 )
 
-#: For compiled helpers that allocate nothing: counting references would take most of their time.
-kernel = njit(cache=True, nogil=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
 
 def combine(seed: Any, value: Any) -> Any:
-    """Boost's 32-bit ``hash_combine``, on integers or arrays of int64."""
+    """Boost's 32-bit `hash_combine`, on integers or arrays of int64."""
     return (seed ^ (value + 0x9E3779B9 + (seed << 6) + (seed >> 2))) & 0xFFFFFFFF
 
 
@@ -50,7 +49,7 @@ mix = njit("int64(int64, int64)", cache=True, nogil=True)(combine)
 
 @njit("int64(int64, int64, int64)", cache=True, nogil=True)
 def neighbour_key(bond: int, identifier: int, position: int) -> int:
-    """A number that orders neighbours as RDKit does. ``position`` tells equal ones apart."""
+    """A number that orders neighbours as RDKit does. `position` tells equal ones apart."""
     return bond << 35 | identifier << 3 | position
 
 
@@ -60,9 +59,9 @@ def mix_neighbour(seed: int, key: int) -> int:
     return mix(seed, mix(mix(0, BOND_CODES[key >> 35]), (key >> 3) & 0xFFFFFFFF))
 
 
-@kernel
+@hot
 def add_bond(atoms: np.ndarray, first: int, second: int, bond: int, number: int) -> None:
-    """Join two atoms by the molecule's bond of this ``number``."""
+    """Join two atoms by the molecule's bond of this `number`."""
     for here, there in ((first, second), (second, first)):
         atom = atoms[here]
         atom.neighbour[atom.n_bonds] = there
@@ -72,11 +71,11 @@ def add_bond(atoms: np.ndarray, first: int, second: int, bond: int, number: int)
         atom.reach[1] |= 1 << (number & 63)
 
 
-@kernel
+@hot
 def finish_environments(atoms: np.ndarray, size: int, radius: int, found: np.ndarray) -> int:
     """Compute the environments that have become finished.
 
-    Those that enter the fingerprint are written to ``found`` as ``4 * atom + radius``, and
+    Those that enter the fingerprint are written to `found` as ``4 * atom + radius``, and
     their number is returned.
     """
     total = 0
@@ -99,7 +98,7 @@ def finish_environments(atoms: np.ndarray, size: int, radius: int, found: np.nda
     return total
 
 
-@kernel
+@hot
 def _is_ready(atoms: np.ndarray, index: int, level: int) -> bool:
     atom = atoms[index]
     if atom.n_bonds < atom.degree:
@@ -110,7 +109,7 @@ def _is_ready(atoms: np.ndarray, index: int, level: int) -> bool:
     return True
 
 
-@kernel
+@hot
 def _identify(atoms: np.ndarray, index: int, level: int) -> None:
     atom = atoms[index]
     identifier = mix(level - 1, atom.identifier[level - 1])
@@ -132,7 +131,7 @@ def _identify(atoms: np.ndarray, index: int, level: int) -> None:
     atom.finished = level
 
 
-@kernel
+@hot
 def _is_duplicate(atoms: np.ndarray, size: int, index: int, level: int) -> bool:
     """Of environments with the same bonds, RDKit keeps the least radius, then identifier."""
     atom = atoms[index]

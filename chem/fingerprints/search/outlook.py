@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from chem.fingerprints.search.formula import Formula
-from chem.fingerprints.search.morgan import AROMATIC, kernel
+from chem.fingerprints.search.morgan import AROMATIC
 from chem.fingerprints.search.prior import MAX_ATOMS, Prior, best_from_here_on
+from graphpred.compiled import hot
 
 ELEMENT = np.dtype(
     [
@@ -23,7 +24,7 @@ _LOG_FACTORIALS = np.array([math.lgamma(n + 1) for n in range(MAX_ATOMS + 1)])
 
 
 class Goal(NamedTuple):
-    """What a complete molecule should be like. Without a formula, ``elements`` is empty."""
+    """What a complete molecule should be like. Without a formula, `elements` is empty."""
 
     open_ring_terms: np.ndarray
     size_terms: np.ndarray
@@ -35,7 +36,7 @@ class Goal(NamedTuple):
 
     @classmethod
     def of(cls, prior: Prior, formula: Formula | None, max_atoms: int) -> "Goal":
-        """The goal for molecules of this formula, or of any with at most ``max_atoms``."""
+        """The goal for molecules of this formula, or of any with at most `max_atoms`."""
         sizes = prior.size_terms[: max_atoms + 1] * (formula is None)
         formula = formula or Formula((), 0)
         elements = np.zeros(len(formula.heavy), ELEMENT)
@@ -60,7 +61,7 @@ class Goal(NamedTuple):
         )
 
 
-@kernel
+@hot
 def ring_outlook(atoms: np.ndarray, size: int, goal: Goal) -> float:
     """The term of the least probable ring that some ring atom is still waiting for.
 
@@ -86,7 +87,7 @@ def ring_outlook(atoms: np.ndarray, size: int, goal: Goal) -> float:
     return worst
 
 
-@kernel
+@hot
 def formula_outlook(atoms: np.ndarray, size: int, types: np.ndarray, goal: Goal) -> float:
     """The log probability that the atoms yet to come are those that the formula has left."""
     elements, hydrogens, charge = goal.elements, goal.hydrogens, goal.charge

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chem.fingerprints.search.morgan import ATOM, kernel
+from chem.fingerprints.search.morgan import ATOM
+from graphpred.compiled import hot
 
 HEAD = np.dtype(
     [
@@ -21,7 +22,7 @@ HEAD = np.dtype(
 
 
 class Pool(NamedTuple):
-    """Molecules in rows. ``heap`` orders the rows by score, the worst first.
+    """Molecules in rows. `heap` orders the rows by score, the worst first.
 
     Its last entry is a row that holds nothing, in which the next offer is prepared. Rows that
     have never been filled score minus infinity.
@@ -35,7 +36,7 @@ class Pool(NamedTuple):
 
     @classmethod
     def empty(cls, capacity: int, max_atoms: int) -> "Pool":
-        """A pool for ``capacity`` molecules."""
+        """A pool for `capacity` molecules."""
         rows = capacity + 1
         return cls(
             np.empty((rows, max_atoms), ATOM),
@@ -51,7 +52,7 @@ class Pool(NamedTuple):
         return order[: np.count_nonzero(self.scores > -np.inf)]
 
 
-@kernel
+@hot
 def copy_molecule(atoms: np.ndarray, head: np.void, pool: Pool) -> int:
     """Copy a molecule to the pool's free row, and return that row."""
     row = pool.heap[-1]
@@ -61,7 +62,7 @@ def copy_molecule(atoms: np.ndarray, head: np.void, pool: Pool) -> int:
     return row
 
 
-@kernel
+@hot
 def offer(pool: Pool, score: float) -> None:
     """Keep the molecule in the free row if it is new and beats the worst, which then goes."""
     heap, scores = pool.heap, pool.scores
@@ -87,7 +88,7 @@ def offer(pool: Pool, score: float) -> None:
     heap[position] = row
 
 
-@kernel
+@hot
 def _molecule_key(atoms: np.ndarray, size: int) -> int:
     """A hash that does not depend on how equal branches are numbered.
 
@@ -109,7 +110,7 @@ def _molecule_key(atoms: np.ndarray, size: int) -> int:
     return key
 
 
-@kernel
+@hot
 def _scramble(value: int) -> int:
     value *= 0x3C79AC492BA7B653
     return value ^ (value >> 29)

@@ -5,7 +5,8 @@ molecule n(·), with terms for what that leaves out::
 
     Σ_atoms log n(type) + Σ_bonds log n(bond) / (n(type) n(type'))
         + Σ_atoms log n(star) / (n(type) Π_bonds n(bond) / n(type))
-        + Σ_rings log P(size | aromatic or not) + Σ_wider environments familiarity + log P(size)
+        + Σ_rings log P(size | aromatic or not) + log P(size)
+        + Σ_unseen wider environments UNFAMILIAR
 
 Each term is known as soon as its part of the molecule is built. Counts are smoothed, so that no
 molecule is impossible.
@@ -23,12 +24,12 @@ from chem.fingerprints.search.morgan import MAX_DEGREE
 from chem.fingerprints.search.stars import TYPE, identify_stars, read_stars
 
 MAX_ATOMS = 120
+#: The term of an environment of radius 2 or more that no training molecule has.
+UNFAMILIAR = -2.0
 _UNSEEN_COUNT = 0.3
 _UNSEEN_SHARE = 0.05
 _CLOSURE_BONUS = 2.0
-_UNFAMILIAR = -2.0
-_FAMILIARITY = 0.0
-_FAMILIARITY_CELLS = 1 << 22
+_FAMILIAR_CELLS = 1 << 22
 _ODD_SIZE = 1e-3
 _ODD_ATOM = -8.0
 
@@ -60,11 +61,8 @@ class Prior:
         self.log_bond_counts = np.log(self._bond_counts(type_counts) / self.n_molecules)
         self.star_terms, self.log_star_counts = self.score_stars(self.stars, self.star_identifiers)
 
-        self.familiarity = np.full(_FAMILIARITY_CELLS, _UNFAMILIAR, np.float32)
-        order = np.argsort(census.counts_)
-        self.familiarity[census.identifiers_[order] % _FAMILIARITY_CELLS] = np.minimum(
-            0, _FAMILIARITY * np.log(census.counts_[order] / 30)
-        )
+        self.familiar = np.zeros(_FAMILIAR_CELLS, bool)
+        self.familiar[census.identifiers_ % _FAMILIAR_CELLS] = True
         self.ring_terms, self.open_ring_terms = self._ring_terms()
         self.size_terms = self._size_terms()
 
@@ -85,13 +83,13 @@ class Prior:
         generator = rdFingerprintGenerator.GetMorganGenerator(self.radius)
         generator.GetSparseCountFingerprint(mol, additionalOutput=where)
         places = where.GetBitInfoMap().items()
-        wider = [key % _FAMILIARITY_CELLS for key, at in places for _, radius in at if radius > 1]
+        wider = [key % _FAMILIAR_CELLS for key, at in places for _, radius in at if radius > 1]
         return float(
             log_types[centres].sum()
             + bonds.sum(where=slots >= 0) / 2
             + self.score_stars(inner, self.identify(inner))[0].sum()
             + sum(self.ring_terms[aromatic, size] for size, aromatic in read_rings(mol))
-            + self.familiarity[wider].sum()
+            + UNFAMILIAR * np.count_nonzero(~self.familiar[wider])
             + self.size_terms[len(stars)]
         )
 

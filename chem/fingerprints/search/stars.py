@@ -5,7 +5,6 @@ then a *slot* ``4 * type + bond`` for each neighbour, padded with -1.
 """
 
 import numpy as np
-from numba import njit
 from rdkit import Chem
 
 from chem.fingerprints.search.atom_types import AtomType
@@ -13,11 +12,11 @@ from chem.fingerprints.search.morgan import (
     AROMATIC,
     BOND_CODES,
     MAX_DEGREE,
-    kernel,
     mix,
     mix_neighbour,
     neighbour_key,
 )
+from graphpred.compiled import entry, hot
 
 TYPE = np.dtype(
     [
@@ -38,7 +37,7 @@ _BONDS = {Chem.BondType.values[code]: bond for bond, code in enumerate(BOND_CODE
 def read_stars(mol: Chem.Mol, numbers: dict[AtomType, int]) -> list[tuple[int, ...]] | None:
     """The star of each atom, or None if stars cannot describe the molecule.
 
-    Types are given by their ``numbers``, to which new ones are added.
+    Types are given by their `numbers`, to which new ones are added.
     """
     types = [AtomType.of(mol.GetAtomWithIdx(index)) for index in range(mol.GetNumAtoms())]
     if any(kind.element < 2 or kind.degree > MAX_DEGREE for kind in types):
@@ -57,18 +56,18 @@ def read_stars(mol: Chem.Mol, numbers: dict[AtomType, int]) -> list[tuple[int, .
     ]
 
 
-@njit(cache=True, nogil=True)
+@entry
 def identify_stars(stars: np.ndarray, types: np.ndarray, identifiers: np.ndarray) -> None:
     """Write the Morgan identifier of each star. A lone atom has only that of its type."""
     for row in range(len(stars)):
         identifiers[row] = _identify(stars[row], types)
 
 
-@njit(cache=True, nogil=True)
+@entry
 def list_stars(types: np.ndarray, wanted: np.ndarray, slots: np.ndarray, stars: np.ndarray) -> int:
-    """Write every star of these types that obeys the valence rules and sets a ``wanted`` bit.
+    """Write every star of these types that obeys the valence rules and sets a `wanted` bit.
 
-    Returns their number, which is at most ``len(stars) - 1``. ``slots`` is room for four numbers
+    Returns their number, which is at most ``len(stars) - 1``. `slots` is room for four numbers
     a type.
     """
     total = 0
@@ -100,7 +99,7 @@ def list_stars(types: np.ndarray, wanted: np.ndarray, slots: np.ndarray, stars: 
     return total
 
 
-@kernel
+@hot
 def _identify(star: np.ndarray, types: np.ndarray) -> int:
     centre = types[star[0]]
     if centre.degree == 0:
@@ -117,7 +116,7 @@ def _identify(star: np.ndarray, types: np.ndarray) -> int:
     return identifier
 
 
-@kernel
+@hot
 def _can_bond(first: np.void, second: np.void, bond: int) -> bool:
     if second["degree"] == 0:
         return False
@@ -126,7 +125,7 @@ def _can_bond(first: np.void, second: np.void, bond: int) -> bool:
     return bond <= min(first["spare"], second["spare"])
 
 
-@kernel
+@hot
 def _obeys_valence(star: np.ndarray, types: np.ndarray) -> bool:
     centre = types[star[0]]
     used = aromatic = in_ring = 0

@@ -1,6 +1,7 @@
-"""The three stages of a search, which draw on one budget of steps."""
+"""The stages of a search. Each adds to the findings, until their steps reach its `limit`."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -8,7 +9,7 @@ from rdkit import Chem
 
 from chem.fingerprints.search.assembly import MARGIN, Assembler
 from chem.fingerprints.search.climb import climb
-from chem.fingerprints.search.evidence import exact_evidence
+from chem.fingerprints.search.evidence import exact_evidence, perfect_likelihood
 from chem.fingerprints.search.findings import Findings
 from chem.fingerprints.search.prior import Prior
 
@@ -17,22 +18,23 @@ EDIT_STEPS = 300
 _FIRST_WIDTH, _SETTLED_WIDTH, _LAST_WIDTH = 32, 500, 20_000
 _MAX_CHECKED = 60
 _RUNNERS_UP = 4
+_MAX_PARTS = 4
+_SURE_SIMILARITY = 0.75
 _FORMULA_PULL = 0.03
 _COMMON_ELEMENT = 0.002
 
 
-def assemble_exactly(findings: Findings, prior: Prior, budget: int) -> None:
+def assemble_exactly(findings: Findings, prior: Prior, limit: int) -> None:
     """Look for the molecules that have just the query's environments."""
-    query = findings.query
+    query, budget = findings.query, limit - findings.steps
     evidence = exact_evidence(query.values, prior.bit_frequencies, query.kind.counts)
     assembler = Assembler(prior, evidence, query.formula)
     best, n_known = -np.inf, 0
     for width in _widths(assembler, budget):
-        for position, draft in enumerate(
-            islice(assembler.search(width, budget, best), _MAX_CHECKED)
-        ):
+        drafts = islice(assembler.search(width, budget, best), _MAX_CHECKED)
+        for position, draft in enumerate(drafts):
             score = draft.log_prior + draft.log_likelihood
-            is_short = draft.log_likelihood < assembler.perfect - 1
+            is_short = draft.log_likelihood < -1
             if score < best - MARGIN or (is_short and position >= _RUNNERS_UP):
                 break
             mol = assembler.to_mol(draft)
@@ -45,23 +47,53 @@ def assemble_exactly(findings: Findings, prior: Prior, budget: int) -> None:
     findings.searched_out = assembler.exhausted
 
 
-def assemble_likeliest(findings: Findings, prior: Prior, budget: int, top: int) -> None:
-    """Look for the ``top`` most probable molecules, wrong bits allowed."""
+def assemble_parts(findings: Findings, prior: Prior, limit: int) -> None:
+    """Look for a salt or a solvate: separate molecules, each for bits that the others left."""
     query = findings.query
+    left, parts = query.values.copy(), []
+    while left.any() and len(parts) < _MAX_PARTS:
+        shared = None if query.kind.counts else query.values > left
+        evidence = exact_evidence(left, prior.bit_frequencies, query.kind.counts, shared)
+        assembler = Assembler(prior, evidence, None)
+        drafts = assembler.search(_FIRST_WIDTH, limit - findings.steps, -np.inf)
+        useless = 1 - perfect_likelihood(evidence)
+        useful = (draft for draft in drafts if draft.log_likelihood > useless)
+        part = next(filter(None, map(assembler.to_mol, useful)), None)
+        findings.steps += assembler.steps
+        if part is None:
+            return
+        parts.append(part)
+        bits, counts = query.kind.features(part)
+        left[bits] = np.maximum(left[bits] - counts, 0)
+    if not left.any():
+        # Bits do not show how many counter-ions there are, but the charge does.
+        charges = [0 if query.kind.counts else Chem.GetFormalCharge(part) for part in parts]
+        total = sum(charges)
+        copies = [[p] * (-total // c) for p, c in zip(parts, charges, strict=True) if c * total < 0]
+        mixture = reduce(Chem.CombineMols, parts + (copies[0] if copies else []))
+        findings.add(mixture, sum(map(prior.log_probability, parts)))
+
+
+def assemble_likeliest(findings: Findings, prior: Prior, limit: int, top: int) -> None:
+    """Look for the `top` most probable molecules, wrong bits allowed."""
+    query, budget = findings.query, limit - findings.steps
     assembler = Assembler(prior, query.evidence, query.formula)
     ranked, leaders = findings.ranked(), []
-    for width in _widths(assembler, budget):
+    # Behind an exact match the others only fill the list, and a glance will do.
+    for width in _widths(assembler, budget, top if findings.exact() else _FIRST_WIDTH):
         known = ranked[top - 1].score if len(ranked) >= top else -np.inf
         accepted = set()
         for draft in islice(assembler.search(width, budget, known), _MAX_CHECKED + top):
             mol = assembler.to_mol(draft)
             if mol and (hit := findings.add(mol, draft.log_prior)):
                 accepted.add(hit)
-            if len(accepted) >= top + _RUNNERS_UP:
+            if len(accepted) >= top + (0 if ranked and ranked[0].exact else _RUNNERS_UP):
                 break
-        if ranked := findings.ranked():
-            leaders.append(ranked[0])
-            if leaders.count(ranked[0]) == 3 or (ranked[0].exact and len(ranked) >= top):
+        if len(ranked := findings.ranked()) >= top:
+            leaders.append(best := ranked[0])
+            if best.exact or leaders.count(best) >= (
+                2 if best.similarity > _SURE_SIMILARITY else 3
+            ):
                 break
     findings.steps += assembler.steps
 
@@ -69,12 +101,12 @@ def assemble_likeliest(findings: Findings, prior: Prior, budget: int, top: int) 
 def edit(
     findings: Findings,
     prior: Prior,
-    budget: int,
+    limit: int,
     top: int,
     starts: Iterable[Chem.Mol],
     rng: np.random.Generator,
 ) -> None:
-    """Improve on ``starts`` by single edits. The starts are scored even on an empty budget."""
+    """Improve on `starts` by single edits. The starts are scored even if no steps are left."""
     query, starts = findings.query, list(starts)
     if query.formula:
         elements = [element for element, _ in query.formula.heavy]
@@ -83,15 +115,15 @@ def edit(
         elements = np.flatnonzero(per_molecule > _COMMON_ELEMENT).tolist()
 
     def score(mol: Chem.Mol) -> float:
-        return query.compare(mol).similarity - _FORMULA_PULL * query.formula_distance(mol)
+        return query.closeness(mol) - _FORMULA_PULL * query.formula_distance(mol)
 
     visited: list[tuple[Chem.Mol, float]] = []
-    limit = len(starts) + budget // EDIT_STEPS
+    most = len(starts) + max(limit - findings.steps, 0) // EDIT_STEPS
     for mol, value in climb(starts, score, elements, rng):
         visited.append((mol, value))
         if value == 1:  # go on a little, for the molecules that share the fingerprint
-            limit = min(limit, len(visited) + 10 * mol.GetNumAtoms())
-        if len(visited) >= limit:
+            most = min(most, len(visited) + 10 * mol.GetNumAtoms())
+        if len(visited) >= most:
             break
     best_first = sorted(visited, key=lambda pair: -pair[1])
     fitting = (mol for mol, _ in best_first if not query.formula_distance(mol))
@@ -100,14 +132,14 @@ def edit(
     findings.steps += len(visited) * EDIT_STEPS
 
 
-def _widths(assembler: Assembler, budget: int) -> Iterator[int]:
+def _widths(assembler: Assembler, budget: int, width: int = _FIRST_WIDTH) -> Iterator[int]:
     """Ever wider beams, each narrow enough to finish within the budget."""
-    width = _FIRST_WIDTH
+    width = min(max(width, 8), _LAST_WIDTH)
     while width <= _LAST_WIDTH:
         before = assembler.steps
         yield width
         affordable = max(budget - assembler.steps, 0) / max(assembler.steps - before, 1)
-        growth = min(4.0, affordable**0.75)  # a wider beam also tries more stars
+        growth = min(4.0, affordable**0.6)  # a wider beam also tries more stars
         if assembler.exhausted or growth < 1.3:
             return
         width = int(width * growth)

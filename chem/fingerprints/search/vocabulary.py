@@ -22,6 +22,7 @@ STAR = np.dtype(
 _MAX_TYPES = 48
 _MAX_LISTED = 20_000
 _LISTED_GAIN = 1.0
+_MOST_HANDICAP = 1.5
 
 
 class Vocabulary(NamedTuple):
@@ -83,14 +84,14 @@ class StarRanking:
         return len(self._odds)
 
     def vocabulary(self, n_stars: int) -> Vocabulary:
-        """The tables for the best ``n_stars``."""
+        """The tables for the best `n_stars`."""
         degrees = self._types["degree"][self._centres[:n_stars]]
         # A molecule starts at its first star, and an end atom would be a poor start.
         order = np.argsort(degrees < 2, kind="stable")
         stars = np.zeros(len(order), STAR)
         stars["centre"], stars["slots"] = self._centres[order], self._slots[order]
         stars["term"] = self._terms[order]
-        absent = np.maximum(-np.logaddexp(0, self._odds[order]), -ROOT_HANDICAP)
+        absent = np.maximum(-np.logaddexp(0, self._odds[order]), -_MOST_HANDICAP)
         stars["handicap"] = np.cumsum(absent) - absent
 
         slots = stars["slots"]
@@ -99,9 +100,6 @@ class StarRanking:
         by_key = np.argsort(keys, kind="stable")
         starts = np.searchsorted(keys[by_key], np.arange(4 * len(self._types) ** 2 + 1))
         return Vocabulary(self._types, self._bond_terms, stars, starts, rows[by_key])
-
-
-ROOT_HANDICAP = 1.5
 
 
 def _unseen_stars(
