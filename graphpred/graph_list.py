@@ -57,7 +57,9 @@ class GraphList(Saveable):
         check_widths("edge features", {graph.edge_features.shape[2] for graph in graphs})
         nodes, ends, arcs = [], [], []
         for graph in graphs:
-            nodes.append(np.column_stack([graph.weights / graph.weights.max(), graph.node_features]))
+            nodes.append(
+                np.column_stack([graph.weights / graph.weights.max(), graph.node_features])
+            )
             channels = np.dstack([graph.adjacency, graph.edge_features])
             present = channels.any(axis=2)
             ends.append(np.argwhere(present).astype(np.uint16))
@@ -89,17 +91,13 @@ class GraphList(Saveable):
     def __getitem__(self, index: int) -> Graph:
         return self.flat(np.array([range(len(self))[index]])).graph()
 
-    def flat(self, indices: np.ndarray, size: int | None = None) -> Flat:
-        """These graphs, densely. A `size` pads each with blank nodes, and evens the weights."""
-        own = self.sizes[indices].astype(np.int64)
-        sizes = own if size is None else np.full(len(own), size)
+    def flat(self, indices: np.ndarray) -> Flat:
+        """These graphs, densely."""
+        sizes = self.sizes[indices].astype(np.int64)
         first_node, first_arc = self._starts
-        owner, node = _ranges(own)
-        nodes = np.zeros((sizes.sum(), self.node_table.shape[1]))
-        rows = self.node_table[self.node_labels[first_node[indices][owner] + node]]
-        nodes[_starts(sizes)[owner] + node] = rows
-        weights = nodes[:, 0] if size is None else np.ones(len(nodes))
-        weights = weights / np.repeat(np.add.reduceat(weights, _starts(sizes)), sizes)
+        owner, node = _ranges(sizes)
+        nodes = self.node_table[self.node_labels[first_node[indices][owner] + node]]
+        weights = nodes[:, 0] / np.add.reduceat(nodes[:, 0], _starts(sizes))[owner]
 
         owner, arc = _ranges(self.arc_counts[indices])
         arc += first_arc[indices][owner]
@@ -110,6 +108,16 @@ class GraphList(Saveable):
         edges = np.zeros((len(adjacency), values.shape[1] - 1))
         adjacency[cells], edges[cells] = values[:, 0], values[:, 1:]
         return Flat(sizes, adjacency, np.array(nodes[:, 1:], order="C"), edges, weights)
+
+    @cached_property
+    def node_range(self) -> np.ndarray:
+        """The least and the greatest value in each column of `node_table`."""
+        return np.array([self.node_table.min(axis=0), self.node_table.max(axis=0)])
+
+    @cached_property
+    def arc_range(self) -> np.ndarray:
+        """The same for `arc_table`, and for the zeros where there is no arc."""
+        return np.array([self.arc_table.min(0, initial=0), self.arc_table.max(0, initial=0)])
 
     @cached_property
     def _starts(self) -> tuple[np.ndarray, np.ndarray]:

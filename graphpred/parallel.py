@@ -1,7 +1,12 @@
-"""Work in blocks, on joblib's threads, processes or whichever back end the user chose."""
+"""Work in blocks, on joblib's threads or processes, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+import os
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from functools import lru_cache
+from itertools import chain, islice
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeVar
 
 import joblib
@@ -10,6 +15,7 @@ from graphpred.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
+_TASKS_PER_THREAD = 4
 
 
 def slices(length: int, size: int) -> list[slice]:
@@ -35,13 +41,83 @@ def map_blocks(
     """Yield ``function(block, *shared)`` for each block, in order.
 
     Threads suit compiled code and BLAS; RDKit holds the interpreter lock and needs processes.
+    In a joblib Dask context, the cluster does the work. Each worker gets `shared` once.
     A `description` labels a progress bar.
     """
-    total = len(blocks) if isinstance(blocks, list) else None
-    results: Iterable[R]
-    if total == 1 or joblib.effective_n_jobs(n_jobs) == 1:
-        results = (function(block, *shared) for block in blocks)
+    total = len(blocks) if isinstance(blocks, Sized) else None
+    return track(_run(function, iter(blocks), shared, n_jobs, prefer), description, total)
+
+
+def _run(
+    function: Callable[..., R],
+    blocks: Iterator[Any],
+    shared: tuple[Any, ...],
+    n_jobs: int | None,
+    prefer: str,
+) -> Iterator[R]:
+    first = list(islice(blocks, 2))
+    blocks = chain(first, blocks)
+    client = getattr(joblib.parallel.get_active_backend()[0], "client", None)
+    if len(first) < 2 or (client is None and joblib.effective_n_jobs(n_jobs) == 1):
+        yield from (function(block, *shared) for block in blocks)
+    elif client is not None:
+        yield from _on_cluster(client, function, blocks, shared)
+    elif prefer == "threads":
+        pool = joblib.Parallel(n_jobs, require="sharedmem", return_as="generator")
+        yield from _quietly(pool(joblib.delayed(function)(block, *shared) for block in blocks))
     else:
-        pool = joblib.Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
-        results = pool(joblib.delayed(function)(block, *shared) for block in blocks)
-    return track(results, description, total)
+        with TemporaryDirectory(prefix="graphpred-", ignore_cleanup_errors=True) as folder:
+            path = os.path.join(folder, "shared")
+            joblib.dump(shared, path)
+            pool = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
+            call = joblib.delayed(_call_with_file)
+            yield from _quietly(pool(call(function, block, path) for block in blocks))
+
+
+def _quietly(results: Generator[R, None, None]) -> Iterator[R]:
+    """joblib warns of unused results when the consumer fails, which hides the real cause."""
+    try:
+        for result in results:  # noqa: UP028 - `yield from` would close it outside the filter
+            yield result
+    finally:
+        with warnings.catch_warnings(action="ignore"):
+            results.close()
+
+
+def _call_with_file(function: Callable[..., R], block: Any, path: str) -> R:
+    return function(block, *_load_shared(path))
+
+
+@lru_cache(maxsize=1)
+def _load_shared(path: str) -> tuple[Any, ...]:
+    """What this run dumped a moment ago. Its arrays are mapped, so the processes share them."""
+    return joblib.load(path, mmap_mode="c")
+
+
+def _on_cluster(
+    client: Any, function: Callable[..., R], blocks: Iterator[Any], shared: tuple[Any, ...]
+) -> Iterator[R]:
+    """joblib would scatter large arguments, which are lost with their worker. Tasks run again."""
+    import cloudpickle
+
+    def submit(*call: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(*call, pure=False)
+
+    everywhere = submit(cloudpickle.loads, cloudpickle.dumps((function, shared)))
+    window = _TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
+    running: deque[Any] = deque()
+    for block in blocks:
+        running.append(submit(_call_with_bytes, everywhere, cloudpickle.dumps(block)))
+        if len(running) > window:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
+
+
+def _call_with_bytes(work: tuple[Callable[..., R], tuple[Any, ...]], block: bytes) -> R:
+    import cloudpickle
+
+    function, shared = work
+    return function(cloudpickle.loads(block), *shared)

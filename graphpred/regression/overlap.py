@@ -18,16 +18,11 @@ def _count_ones(_: Any, word: Any) -> Any:
 
 
 @entry
-def bit_tanimoto(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Between rows of 64-bit words. Two empty rows are alike."""
+def bit_tanimoto(
+    left: np.ndarray, left_ones: np.ndarray, right: np.ndarray, right_ones: np.ndarray
+) -> np.ndarray:
+    """Between rows of 64-bit words, given the ones in each. Two empty rows are alike."""
     out, words = np.empty((len(left), len(right))), left.shape[1]
-    left_ones, right_ones = np.zeros(len(left), np.int64), np.zeros(len(right), np.int64)
-    for rows, ones in ((left, left_ones), (right, right_ones)):
-        for i in range(len(rows)):
-            total = 0
-            for word in range(words):
-                total += _count_ones(rows[i, word])
-            ones[i] = total
     for first in range(0, len(right), _TILE):
         for i in range(len(left)):
             a = left[i]

@@ -28,10 +28,16 @@ class Alignment:
         self._packed = graphs.pack(self._parts)
         self._pairs = np.zeros((len(graphs.sizes), 2), np.int64)
         self._pairs[:, 1] = np.arange(len(graphs.sizes))
+        self.forget()
+
+    def forget(self) -> None:
+        """Let the next plans start afresh."""
         self.plans = np.empty(0)
 
     def align(self, centre: Flat, effort: Effort) -> np.ndarray:
-        """Improve the plans, from where they are, and return their costs."""
+        """Improve the plans, which must be to a centre of the same weights. Returns the costs."""
+        check_widths("node features", {centre.features.shape[1], self.graphs.features.shape[1]})
+        check_widths("edge features", {centre.edges.shape[1], self.graphs.edges.shape[1]})
         warm = len(self.plans) > 0
         if not warm:
             self.plans = np.empty(len(centre.weights) * len(self.graphs.weights))
@@ -46,7 +52,12 @@ class Alignment:
         return Flat(centre.sizes, *arrays, centre.weights)
 
     def descend(
-        self, centre: Flat, shares: np.ndarray, max_iter: int, tol: float, fixed: Collection[str] = ()
+        self,
+        centre: Flat,
+        shares: np.ndarray,
+        max_iter: int,
+        tol: float,
+        fixed: Collection[str] = (),
     ) -> tuple[Flat, list[float]]:
         """Move the centre until it settles. Also returns the loss at each step."""
         held = {name: getattr(centre, name) for name in fixed}
@@ -117,8 +128,9 @@ def barycenter(
         raise InputError(f"size must be a whole number from 1 to {MAX_NODES:,}; got {size!r}")
     if start is None:
         start = resized(gs[np.lexsort((-shares, np.abs(graphs.sizes - size)))[0]], size)
-    centre = _checked_start(start, size, graphs)
-    held = [_PARTS[name] for name in fixed]
+    if start.size != size or start.weights.min() == 0:
+        raise InputError(f"start must have {size} nodes, none of them of weight 0")
+    centre, held = Flat.of([start], Parts()), [_PARTS[name] for name in fixed]
     return Alignment(graphs, loss).descend(centre, shares, max_iter, tol, held)[0].graph()
 
 
@@ -128,12 +140,3 @@ def resized(graph: Graph, size: int) -> Graph:
     chosen = order[np.arange(size) * graph.size // size]
     block = np.ix_(chosen, chosen)
     return Graph(graph.adjacency[block], graph.node_features[chosen], graph.edge_features[block])
-
-
-def _checked_start(start: Graph, size: int, graphs: Flat) -> Flat:
-    if start.size != size or start.weights.min() == 0:
-        raise InputError(f"start must have {size} nodes, none of them of weight 0")
-    centre = Flat.of([start], Parts())
-    check_widths("node features", {centre.features.shape[1], graphs.features.shape[1]})
-    check_widths("edge features", {centre.edges.shape[1], graphs.edges.shape[1]})
-    return centre
