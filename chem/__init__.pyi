@@ -1,4 +1,11 @@
-from .molecules.reading import read_molecules as read_molecules
+from .classes.classifier import MoleculeClassifier as MoleculeClassifier
+from .classes.reading import read_labelled as read_labelled
+from .evaluation import evaluate as evaluate
+from .fingerprints.decoder import FingerprintDecoder as FingerprintDecoder
+from .fingerprints.formats import read_fingerprints as read_fingerprints
+from .fingerprints.kinds import FingerprintType as FingerprintType
+from .molecules.distances import molecule_distances as molecule_distances
 from .molecules.edit_distance import molecule_edit_distance as molecule_edit_distance
 from .molecules.graphs import to_graph as to_graph
+from .molecules.reading import read_molecules as read_molecules
 from .molecules.rounding import to_mol as to_mol

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chem.cli import predict
+from chem.cli import demo, distances, evaluate, fingerprints, predict
 from graphpred.errors import InputError
 
 app = typer.Typer(
@@ -19,7 +19,12 @@ app = typer.Typer(
 fit = typer.Typer(help="Fit a model and save it.", no_args_is_help=True)
 download = typer.Typer(help="Bring a public data set into your cache.", no_args_is_help=True)
 
+app.command()(demo.demo)
+app.command()(fingerprints.fingerprint)
 app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+app.command()(distances.distances)
+fit.command("fingerprints")(fingerprints.fit)
 app.add_typer(fit, name="fit")
 app.add_typer(download, name="download")
 

@@ -30,3 +30,4 @@ ModelOutput = Annotated[Path, output_option("--output", "-o", help="Model file t
 Jobs = Annotated[int, typer.Option(help="Cores to use; -1 for all.", callback=_check_jobs)]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the random choices.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Molecules = Annotated[Path, typer.Argument(help="A .smi, .csv, .tsv, .xlsx or .sdf file.")]

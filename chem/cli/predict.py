@@ -17,6 +17,7 @@ _TASKS = {
     "MetaboliteIdentifier": ("chem.cli.spectra", {"candidates", "database", "ppm", "scorer"}),
     "SrGWClassifier": ("chem.cli.classes", set()),
     "FNGWClassifier": ("chem.cli.classes", set()),
+    "MoleculeClassifier": ("chem.cli.classes", set()),
 }
 
 

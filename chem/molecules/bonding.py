@@ -74,7 +74,9 @@ def _spanning_tree(bond_costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @hot
-def _is_linked(orders: np.ndarray, start: int, goal: int, queue: np.ndarray, seen: np.ndarray) -> bool:
+def _is_linked(
+    orders: np.ndarray, start: int, goal: int, queue: np.ndarray, seen: np.ndarray
+) -> bool:
     for atom in range(len(seen)):
         seen[atom] = atom == start
     queue[0], done, queued = start, 0, 1

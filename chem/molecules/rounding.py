@@ -84,7 +84,9 @@ def _exact_molecule(graph: Graph) -> Chem.Mol | None:
     except Chem.MolSanitizeException:
         return None
     # Atoms that lost their bonds, as in a barycenter, would otherwise pass for a mix of radicals.
-    radicals = sum(a.GetNumRadicalElectrons() for a in mol.GetAtoms() if a.GetAtomicNum() in ELEMENTS)
+    radicals = sum(
+        a.GetNumRadicalElectrons() for a in mol.GetAtoms() if a.GetAtomicNum() in ELEMENTS
+    )
     is_whole = radicals < 2 or len(Chem.GetMolFrags(mol)) == 1
     return mol if is_whole and np.array_equal(read_atoms(mol), atoms) else None
 

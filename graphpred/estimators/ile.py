@@ -130,7 +130,7 @@ class SketchedILE(Saveable, BaseEstimator):
         return self.solution_.weights(self.training_, self._encode(X), self.n_jobs)
 
     def neighbourhoods(self, X: Any) -> Iterator[Neighbourhood]:
-        """For each query, the training graphs that `predict` and `rank` weigh, and their weights."""
+        """For each query, the training graphs that `predict` and `rank` weigh, with weights."""
         queries, loss = self._encode(X), checked_loss(self.alpha, self.beta)
         choose = self._largest_weights if self.neighbours is None else self._local_weights
         for indices, weights in choose(queries):
