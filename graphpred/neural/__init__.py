@@ -11,6 +11,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 from graphpred.neural.batches import GraphBatch
+from graphpred.neural.estimator import NeuralBarycenter
 from graphpred.neural.losses import fngw_loss, srgw_loss
 
-__all__ = ["GraphBatch", "fngw_loss", "srgw_loss"]
+__all__ = ["GraphBatch", "NeuralBarycenter", "fngw_loss", "srgw_loss"]

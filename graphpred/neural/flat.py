@@ -1,5 +1,6 @@
 """Graphs laid end to end, without padding: the form that torch and the compiled code share."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from graphpred.errors import InputError
 from graphpred.graph import MAX_MAGNITUDE, MAX_NODES, Graph
-from graphpred.transport.packing import Packed, Parts, pack_arrays
+from graphpred.transport.packing import Flat, Parts
 
 FIELDS = ("adjacency", "node_features", "edge_features", "weights")
 AXES = (2, 1, 2, 1)
@@ -38,15 +39,31 @@ class FlatGraphs(NamedTuple):
         fields = (take_rows(field, rows[axes]) for field, axes in zip(self[1:], AXES, strict=True))
         return FlatGraphs(self.sizes[chosen], *fields)
 
-    def to_graphs(self) -> list[Graph]:
-        pieces = (
-            np.split(field, np.cumsum(self.sizes**axes)[:-1])
-            for field, axes in zip(self.on_host()[1:], AXES, strict=True)
-        )
+    @classmethod
+    def of(cls, flat: Flat) -> "FlatGraphs":
+        sizes, adjacency, nodes, edges, weights = flat
+        return cls(sizes, adjacency[:, None], nodes, edges, weights[:, None])
+
+    def as_flat(self) -> Flat:
+        sizes, adjacency, nodes, edges, weights = self.on_host()
+        return Flat(sizes, adjacency.ravel(), nodes, edges, weights.ravel())
+
+    def split(self, count: int) -> list[Flat]:
+        """Consecutive groups of `count` graphs, on the host."""
+        sizes, adjacency, features, edges, weights = self.as_flat()
+        groups = sizes.reshape(-1, count)
+        nodes, cells = (_runs((groups**axes).sum(axis=1)) for axes in (1, 2))
         return [
-            Graph(adjacency.reshape(n, n), nodes, edges.reshape(n, n, -1), weights[:, 0])
-            for n, adjacency, nodes, edges, weights in zip(self.sizes, *pieces, strict=True)
+            Flat(group, adjacency[c], features[n], edges[c], weights[n])
+            for group, n, c in zip(groups, nodes, cells, strict=True)
         ]
+
+    def to_graphs(self) -> list[Graph]:
+        return [flat.graph() for flat in self.split(1)]
+
+
+def _runs(lengths: np.ndarray) -> list[slice]:
+    return [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
 
 
 def starts_of(counts: np.ndarray) -> np.ndarray:
@@ -93,6 +110,8 @@ def checked(graphs: FlatGraphs) -> FlatGraphs:
     for row in np.flatnonzero((graphs.weights < 0) | (totals == 0))[:1]:
         index = np.searchsorted(np.cumsum(graphs.sizes), row, side="right")
         raise InputError(f"graph {index}: weights must not be negative or all zero")
+    # The last bits of a Graph's weights decide ties, so a sum that is 1 already is left alone.
+    totals[np.abs(totals - 1) < 1e-13] = 1
     return graphs._replace(weights=graphs.weights / totals)
 
 
@@ -111,8 +130,3 @@ def counted(graphs: FlatGraphs, parts: Parts) -> FlatGraphs:
         edges if parts.edge_features else np.empty((len(edges), 0)),
         weights,
     )
-
-
-def packed(graphs: FlatGraphs) -> Packed:
-    sizes, adjacency, nodes, edges, weights = graphs
-    return pack_arrays(sizes, adjacency.ravel(), nodes, edges, weights.ravel())

@@ -16,7 +16,6 @@ from graphpred.neural.flat import (
     FlatGraphs,
     checked,
     counted,
-    packed,
     sum_by_graph,
     to_float64,
     to_tensor,
@@ -24,7 +23,7 @@ from graphpred.neural.flat import (
 from graphpred.neural.plans import Plans, carry, potentials, subtract_own
 from graphpred.parallel import map_blocks
 from graphpred.transport.matching import checked_effort, checked_loss, parts_of
-from graphpred.transport.packing import Packed, check_widths
+from graphpred.transport.packing import Packed, Parts, check_widths
 from graphpred.transport.problem import Loss
 from graphpred.transport.solver import Effort, solve_pairs
 
@@ -174,7 +173,8 @@ def _solve(
 ) -> tuple[np.ndarray, Plans]:
     count = len(left.sizes)
     blocks = np.array_split(np.arange(count), min(joblib.effective_n_jobs(n_jobs), count))
-    shared = packed(left), packed(right), left.sizes * right.sizes, loss, effort
+    sources, targets = left.as_flat().pack(Parts()), right.as_flat().pack(Parts())
+    shared = sources, targets, left.sizes * right.sizes, loss, effort
     costs, masses = zip(*map_blocks(_solve_block, blocks, *shared, n_jobs=n_jobs), strict=True)
     return np.concatenate(costs), Plans(left.sizes, right.sizes, np.concatenate(masses))
 

@@ -44,7 +44,7 @@ def test_gradients_match_finite_differences(loss, trade_off, directed):
     scaled = [(3 * f).detach().requires_grad_() for f in fields]  # weights need not sum to 1
 
     def costs(*f):
-        return loss([f[0:4], f[4:8]], [f[8:12], f[12:16]], *trade_off, tol=0, restarts=8)
+        return loss([f[0:4], f[4:8]], [f[8:12], f[12:16]], *trade_off, tol=0)
 
     assert torch.autograd.gradcheck(costs, scaled, atol=1e-6, rtol=1e-4, fast_mode=True)
 
