@@ -63,5 +63,7 @@ def predict(request: Request) -> Iterator["pd.DataFrame"]:
     model = FingerprintDecoder.load(request.model).set_params(n_jobs=request.jobs)
     if request.decoder is not None:
         model.set_params(decoder=request.decoder.lower())
+    if request.steps is not None:
+        model.set_params(steps=request.steps)
     records = islice(read_fingerprints(request.queries, model.kind_), request.skip, None)
-    return model.stream(records, request.top or 5)
+    return model.stream(records, request.top or 5, request.formula)

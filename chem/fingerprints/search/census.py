@@ -12,6 +12,7 @@ from chem.fingerprints.kinds import FingerprintType
 from chem.fingerprints.search.atom_types import AtomType
 from chem.fingerprints.search.morgan import MAX_RADIUS
 from chem.fingerprints.search.stars import STAR_WIDTH, read_stars
+from graphpred.errors import InputError
 from graphpred.model_file import Saveable
 
 
@@ -55,9 +56,14 @@ class EnvironmentCensus(Saveable):
             environments = whole.GetSparseCountFingerprint(mol).GetNonzeroElements()
             identifiers.extend(environments)
             counts.extend(environments.values())
-            bits.extend(kind.features(mol)[0])
+            if can_assemble(kind):
+                bits.extend({identifier % kind.n_bits for identifier in environments})
+            else:
+                bits.extend(kind.features(mol)[0])
             sizes.append(mol.GetNumAtoms())
             rings.update(read_rings(mol))
+        if not sizes:
+            raise InputError("there are no molecules to learn from")
 
         self.atom_types_ = np.array(list(numbers), np.int32).reshape(-1, len(AtomType._fields))
         self.stars_ = np.array(sorted(stars), np.int32).reshape(-1, STAR_WIDTH)

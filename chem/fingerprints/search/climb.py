@@ -1,19 +1,16 @@
 """The general search: best first over single edits, for any score that RDKit can compute."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from rdkit import Chem
-
-from chem.fingerprints.search.edits import edited
 
 
 def climb(
     starts: Iterable[Chem.Mol],
     score: Callable[[Chem.Mol], float],
-    elements: Sequence[int],
-    rng: np.random.Generator,
+    edits: Callable[[Chem.Mol], Iterator[Chem.Mol]],
 ) -> Iterator[tuple[Chem.Mol, float]]:
     """Yield distinct molecules with their scores, each an edit of the best that has edits left.
 
@@ -28,5 +25,5 @@ def climb(
         elif (smiles := Chem.MolToSmiles(mol)) not in seen:
             seen.add(smiles)
             value = score(mol)
-            heapq.heappush(queue, (-value, len(seen), edited(mol, elements, rng)))
+            heapq.heappush(queue, (-value, len(seen), edits(mol)))
             yield mol, value

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from rdkit import Chem
@@ -13,25 +13,64 @@ _LARGEST_NEW_RING = 8
 Edit = Callable[[Chem.RWMol], object]
 
 
-def edited(mol: Chem.Mol, elements: Sequence[int], rng: np.random.Generator) -> Iterator[Chem.Mol]:
+def edited(
+    mol: Chem.Mol, elements: Sequence[int], branches: Sequence[Chem.Mol], rng: np.random.Generator
+) -> Iterator[Chem.Mol]:
     """The valid, connected results of single edits, in random order.
 
-    An edit adds, removes or changes an atom or a bond, or moves one end of a bond. New atoms
-    are of these `elements`.
+    An edit adds, removes or changes an atom or a bond, moves one end of a bond, cuts a branch off
+    or grafts one of `branches` on. New atoms are of these `elements`.
     """
+    kekule = kekule_form(mol)
+    edits = [*_atom_edits(kekule, elements), *_bond_edits(kekule, elements)]
+    edits += _branch_edits(kekule, branches)
+    for position in rng.permutation(len(edits)):
+        result = Chem.RWMol(kekule)
+        edits[position](result)
+        if len(Chem.GetMolFrags(result)) == 1 and not Chem.SanitizeMol(result, catchErrors=True):
+            yield result
+
+
+def kekule_form(mol: Chem.Mol) -> Chem.Mol:
+    """A copy without aromatic bonds, whose hydrogens follow from its valences."""
     kekule = Chem.RWMol(mol)
+    Chem.RemoveStereochemistry(kekule)
     Chem.Kekulize(kekule, clearAromaticFlags=True)
     for atom in kekule.GetAtoms():
         atom.SetNoImplicit(False)
         atom.SetNumExplicitHs(0)
         atom.SetNumRadicalElectrons(0)
     kekule.UpdatePropertyCache(strict=False)
-    edits = [*_atom_edits(kekule, elements), *_bond_edits(kekule, elements)]
-    for position in rng.permutation(len(edits)):
-        result = Chem.RWMol(kekule)
-        edits[position](result)
-        if len(Chem.GetMolFrags(result)) == 1 and not Chem.SanitizeMol(result, catchErrors=True):
-            yield result
+    return kekule
+
+
+def cuts(mol: Chem.Mol) -> Iterator[tuple[int, list[int]]]:
+    """For each end of a single bond outside rings, the atoms beyond the bond, the nearest first."""
+    distances = Chem.GetDistanceMatrix(mol)
+    for bond in mol.GetBonds():
+        if bond.GetBondType() == _ORDERS[0] and not bond.IsInRing():
+            ends = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
+            for kept, left in (ends, ends[::-1]):
+                side = np.flatnonzero(distances[left] < distances[kept])
+                yield kept, side[np.argsort(distances[left, side], kind="stable")].tolist()
+
+
+def _branch_edits(mol: Chem.Mol, branches: Sequence[Chem.Mol]) -> Iterator[Edit]:
+    sites = [(kept, side) for kept, side in cuts(mol) if 3 * len(side) <= 2 * mol.GetNumAtoms()]
+    yield from (partial(_graft, index=kept, old=side, new=None) for kept, side in sites)
+    sites += [(atom.GetIdx(), []) for atom in mol.GetAtoms() if atom.GetTotalNumHs()]
+    for (index, side), branch in product(sites, branches):
+        yield partial(_graft, index=index, old=side, new=branch)
+
+
+def _graft(mol: Chem.RWMol, index: int, old: list[int], new: Chem.Mol | None) -> None:
+    """Give an atom a new branch in place of the `old` atoms."""
+    if new:
+        first = mol.GetNumAtoms()
+        mol.InsertMol(new)
+        mol.AddBond(index, first, _ORDERS[0])
+    for atom in sorted(old, reverse=True):
+        mol.RemoveAtom(atom)
 
 
 def _atom_edits(mol: Chem.Mol, elements: Sequence[int]) -> Iterator[Edit]:

@@ -1,9 +1,10 @@
 """The search engine: fitted on molecules, it finds those that have a given fingerprint."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -19,21 +20,15 @@ from chem.molecules.identity import MoleculeLike, parse_molecule
 from graphpred.errors import InputError
 from graphpred.model_file import Saveable
 
-DEFAULT_BUDGET = 2_000_000
+DEFAULT_STEPS = 2_000_000
+_SEEDS_FOR_ASSEMBLY = 3
 
 
 @dataclass(eq=False)
 class MoleculeSearch(Saveable):
     """Finds the molecules that have a fingerprint, or that best explain a noisy one.
 
-    Parameters
-    ----------
-    kind : FingerprintType
-        Morgan fingerprints of radius 1 to 3 are decoded by assembly, others by editing seeds.
-    sample_size : int
-        The most training molecules to learn from. Editing needs, and uses, only a tenth of it.
-    random_state : int
-        Chooses that sample, and the order of edits.
+    Morgan fingerprints of radius 1 to 3 are decoded by assembly, and others by editing seeds.
 
     Examples
     --------
@@ -43,64 +38,82 @@ class MoleculeSearch(Saveable):
     [('CC(=O)Nc1ccc(O)cc1', True)]
     """
 
-    kind: FingerprintType = FingerprintType()  # noqa: RUF009
-    sample_size: int = 50_000
-    random_state: int = 0
+    kind: FingerprintType = FingerprintType()  # noqa: RUF009 - it is frozen
 
-    def fit(self, molecules: Sequence[MoleculeLike]) -> Self:
+    @property
+    def enough_molecules(self) -> int:
+        """The size of a sample beyond which fitting on more hardly helps."""
+        return 20_000 if can_assemble(self.kind) else 5_000
+
+    def fit(self, molecules: Iterable[MoleculeLike]) -> Self:
         """Learn what molecules are made of."""
-        if len(molecules) == 0:
-            raise InputError("there are no molecules to learn from")
-        size = self.sample_size if can_assemble(self.kind) else self.sample_size // 10 + 1
-        rows = np.random.default_rng(self.random_state).permutation(len(molecules))[:size]
-        mols = (parse_molecule(molecules[row]) for row in rows.tolist())
-        self.census_ = EnvironmentCensus().fit(mols, self.kind)
+        self.census_ = EnvironmentCensus().fit(map(parse_molecule, molecules), self.kind)
         vars(self).pop("_prior", None)
         return self
 
     def search(
         self,
         fingerprint: np.ndarray,
-        seeds: Callable[[], Iterable[Chem.Mol]] = tuple,
+        *,
         formula: str | None = None,
         top: int = 1,
-        budget: int = DEFAULT_BUDGET,
+        steps: int = DEFAULT_STEPS,
+        known: Iterable[Chem.Mol] = (),
+        seeds: Iterable[Chem.Mol] = (),
     ) -> list[Hit]:
         """The molecules found: every exact match, then the likeliest others.
+
+        The same arguments always give the same hits. Raises `InputError` for an empty or
+        saturated fingerprint, and for a formula that cannot be read.
 
         Parameters
         ----------
         fingerprint : ndarray
             Bits, counts, or the probability of each bit.
-        seeds : callable
-            Returns molecules near the answer. It is not called if assembly finds enough.
         formula : str, optional
             Only molecules of this formula are returned.
         top : int
             How many molecules to look for. The list may be longer, or shorter.
-        budget : int
-            The steps to spend. The same arguments always give the same hits.
+        steps : int
+            The budget. When it ends, the best so far are returned.
+        known : iterable of Mol
+            Molecules to consider in any case.
+        seeds : iterable of Mol
+            Molecules near the answer, the nearest first. Only as many are taken as are needed.
         """
+        if steps < 1:
+            raise InputError(f"steps must be 1 or more; got {steps}")
         prior, wanted = self._prior, Formula.parse(formula) if formula else None
         findings = Findings(Query(fingerprint, self.kind, prior.bit_frequencies, wanted))
+        seeds = iter(seeds)
         with rdBase.BlockLogs():
+            for mol in known:
+                findings.add(mol, prior.log_probability(mol))
             if can_assemble(self.kind):
-                _assemble(findings, prior, budget, top)
-            if len(findings.ranked()) < top:
+                _assemble(findings, prior, steps, top, seeds)
+            if not can_assemble(self.kind) or len(findings.ranked()) < top:
                 leaders = [Chem.MolFromSmiles(hit.smiles) for hit in findings.ranked()[:3]]
-                rng = np.random.default_rng(self.random_state)
-                strategy.edit(findings, prior, budget, top, [*leaders, *seeds()], rng)
+                strategy.edit(findings, prior, steps, top, [*leaders, *seeds])
         return findings.with_confidence()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The prior is quick to derive again, and holds objects that cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_prior"}
 
     @cached_property
     def _prior(self) -> Prior:
         return Prior(self.census_, environment_radius(self.kind))
 
 
-def _assemble(findings: Findings, prior: Prior, budget: int, top: int) -> None:
+def _assemble(
+    findings: Findings, prior: Prior, steps: int, top: int, seeds: Iterable[Chem.Mol]
+) -> None:
     if not findings.query.is_predicted:
-        strategy.assemble_exactly(findings, prior, budget // 2)
+        strategy.assemble_exactly(findings, prior, steps // 2)
         if not findings.exact():
-            strategy.assemble_parts(findings, prior, budget)
+            strategy.assemble_parts(findings, prior, steps)
+    if not findings.exact():
+        for mol in islice(seeds, _SEEDS_FOR_ASSEMBLY):
+            findings.add(mol, prior.log_probability(mol))
     if not findings.exact() or len(findings.ranked()) < top:
-        strategy.assemble_likeliest(findings, prior, budget, top)
+        strategy.assemble_likeliest(findings, prior, steps, top)

@@ -41,6 +41,7 @@ class Prior:
         self.census, self.radius = census, radius
         self.n_molecules = int(census.size_counts_.sum())
         self.bit_frequencies = (census.bit_counts_ + 1) / (self.n_molecules + 20)
+        self._generator = rdFingerprintGenerator.GetMorganGenerator(radius)
         spare = common_types()
         seen = [AtomType(*row) for row in census.atom_types_.tolist()]
         self.atom_types = list(dict.fromkeys([*seen, *spare]))
@@ -80,8 +81,7 @@ class Prior:
         inner = stars[self.types["degree"][centres] > 1]
         where = rdFingerprintGenerator.AdditionalOutput()
         where.AllocateBitInfoMap()
-        generator = rdFingerprintGenerator.GetMorganGenerator(self.radius)
-        generator.GetSparseCountFingerprint(mol, additionalOutput=where)
+        self._generator.GetSparseCountFingerprint(mol, additionalOutput=where)
         places = where.GetBitInfoMap().items()
         wider = [key % _FAMILIAR_CELLS for key, at in places for _, radius in at if radius > 1]
         return float(
@@ -92,6 +92,11 @@ class Prior:
             + UNFAMILIAR * np.count_nonzero(~self.familiar[wider])
             + self.size_terms[len(stars)]
         )
+
+    def novelty(self, mol: Chem.Mol) -> int:
+        """How many of the molecule's environments no training molecule has. Quick to compute."""
+        found = self._generator.GetSparseCountFingerprint(mol).GetNonzeroElements()
+        return sum(n for key, n in found.items() if not self.familiar[key % _FAMILIAR_CELLS])
 
     def identify(self, stars: np.ndarray) -> np.ndarray:
         """The Morgan identifier of each star."""

@@ -16,6 +16,10 @@ _SATURATED = 0.95
 _LARGEST_COUNT = 1e6
 
 
+class UnanswerableError(InputError):
+    """A well-formed fingerprint that says nothing about a molecule."""
+
+
 @dataclass(frozen=True)
 class Agreement:
     """A molecule's fingerprint, as RDKit computes it, against the query."""
@@ -88,8 +92,8 @@ class Query:
         # An atom sets at most one bit for each radius.
         most = (self.kind.radius + 1) * MAX_ATOMS if can_assemble(self.kind) else n_bits
         if n_set == 0:
-            raise InputError("empty fingerprint")
+            raise UnanswerableError("empty fingerprint")
         if n_set > min(most, _SATURATED * n_bits):
-            raise InputError(f"saturated fingerprint: {n_set} of {n_bits} bits are set")
+            raise UnanswerableError("saturated fingerprint")
         if self.formula and self.formula.size > MAX_ATOMS:
             raise InputError(f"the formula has over {MAX_ATOMS} heavy atoms, the search's limit")

@@ -8,7 +8,9 @@ import numpy as np
 from rdkit import Chem
 
 from chem.fingerprints.search.assembly import MARGIN, Assembler
+from chem.fingerprints.search.branches import Branches
 from chem.fingerprints.search.climb import climb
+from chem.fingerprints.search.edits import edited
 from chem.fingerprints.search.evidence import exact_evidence, perfect_likelihood
 from chem.fingerprints.search.findings import Findings
 from chem.fingerprints.search.prior import Prior
@@ -21,6 +23,7 @@ _RUNNERS_UP = 4
 _MAX_PARTS = 4
 _SURE_SIMILARITY = 0.75
 _FORMULA_PULL = 0.03
+_PRIOR_PULL = 0.01
 _COMMON_ELEMENT = 0.002
 
 
@@ -104,10 +107,10 @@ def edit(
     limit: int,
     top: int,
     starts: Iterable[Chem.Mol],
-    rng: np.random.Generator,
 ) -> None:
     """Improve on `starts` by single edits. The starts are scored even if no steps are left."""
     query, starts = findings.query, list(starts)
+    branches, rng = Branches(starts, query), np.random.default_rng(0)
     if query.formula:
         elements = [element for element, _ in query.formula.heavy]
     else:
@@ -115,11 +118,16 @@ def edit(
         elements = np.flatnonzero(per_molecule > _COMMON_ELEMENT).tolist()
 
     def score(mol: Chem.Mol) -> float:
-        return query.closeness(mol) - _FORMULA_PULL * query.formula_distance(mol)
+        pull = _FORMULA_PULL * query.formula_distance(mol) + _PRIOR_PULL * prior.novelty(mol)
+        closeness = query.closeness(mol)
+        return 1.0 if closeness == 1 and not query.formula_distance(mol) else closeness - pull
+
+    def edits(mol: Chem.Mol) -> Iterator[Chem.Mol]:
+        yield from edited(mol, elements, branches.suited_to(mol), rng)
 
     visited: list[tuple[Chem.Mol, float]] = []
     most = len(starts) + max(limit - findings.steps, 0) // EDIT_STEPS
-    for mol, value in climb(starts, score, elements, rng):
+    for mol, value in climb(starts, score, edits):
         visited.append((mol, value))
         if value == 1:  # go on a little, for the molecules that share the fingerprint
             most = min(most, len(visited) + 10 * mol.GetNumAtoms())
