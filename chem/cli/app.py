@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from chem.cli import demo, distances, evaluate, fingerprints, predict
+from chem.cli import classes, demo, distances, evaluate, fingerprints, predict, spectra
 from graphpred.errors import InputError
 
 app = typer.Typer(
@@ -25,6 +25,11 @@ app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(distances.distances)
 fit.command("fingerprints")(fingerprints.fit)
+fit.command("spectra")(spectra.fit)
+download.command("massbank")(spectra.download)
+app.command()(classes.cross_validate)
+fit.command("classes")(classes.fit_classes)
+download.command("tu")(classes.download_tu)
 app.add_typer(fit, name="fit")
 app.add_typer(download, name="download")
 

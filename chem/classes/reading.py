@@ -1,0 +1,90 @@
+"""Files of molecules with a class for each."""
+
+import logging
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from chem.molecules.identity import parse_molecule
+from chem.molecules.reading import MoleculeRecord, read_molecules
+from chem.tables import ID_HEADERS, STRUCTURE_HEADERS, parse_number, simplify_header
+from graphpred.errors import InputError
+from graphpred.estimators.views import MAX_GRAPHS
+from graphpred.files import StrPath
+
+logger = logging.getLogger(__name__)
+
+LABEL_HEADERS = ("class", "class_label", "labels", "category", "activity", "active", "y", "target")
+MAX_RECORDS = 5 * MAX_GRAPHS
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
+_NOT_LABELS = {simplify_header(header) for header in (*ID_HEADERS, *STRUCTURE_HEADERS)}
+
+
+class LabelledMolecules(NamedTuple):
+    molecules: list[Chem.Mol]
+    labels: list[str]
+
+
+def read_labelled(path: StrPath, label: str | None = None) -> LabelledMolecules:
+    """The molecules of a table, an SDF or a SMILES list, and their classes.
+
+    `label` names the column. By default it is ``label``, one of `LABEL_HEADERS`, or the only
+    column that is neither a structure nor an id. Spellings of a class that differ in case, or that
+    are the same number, are merged. A record without a structure or a label is left out with a
+    warning.
+    """
+    records = []
+    for record in read_molecules(path, {label: ()} if label else {"label": LABEL_HEADERS}):
+        records.append(record)
+        if len(records) > MAX_RECORDS:
+            raise InputError(f"{path} has over {MAX_RECORDS:,} molecules, the limit for training")
+    column = _label_column(path, records, label)
+    molecules, labels = [], []
+    for record in records:
+        text = record.id if column is None else record.fields.get(column, "")
+        try:
+            if text.casefold() in _MISSING:
+                raise InputError("it has no label")
+            molecules.append(parse_molecule(record.text))
+            labels.append(text)
+        except InputError as error:
+            logger.warning("%s: left out, because %s", record.place, error)
+    if not molecules:
+        raise InputError(f"{path} has no molecule with a label")
+    return LabelledMolecules(molecules, _merge_spellings(path, labels))
+
+
+def _label_column(path: StrPath, records: list[MoleculeRecord], label: str | None) -> str | None:
+    """None stands for the text after each SMILES of a plain list."""
+    columns = list(dict.fromkeys(name for record in records for name in record.fields))
+    if (label or "label") in columns:
+        return label or "label"
+    others = [name for name in columns if simplify_header(name) not in _NOT_LABELS]
+    if label is None and (len(others) == 1 or not columns):
+        return next(iter(others), None)
+    hint = f"; name one with --label: {', '.join(others)}" if others else ""
+    raise InputError(f"{path} has no column '{label or 'label'}'{hint}")
+
+
+def _merge_spellings(path: StrPath, labels: list[str]) -> list[str]:
+    meanings = {text: _meaning(text) for text in labels}
+    sizes = Counter(meanings[text] for text in labels)
+    if len(sizes) > max(len(labels) / 2, 3):
+        raise InputError(
+            f"{path}: labels such as '{labels[0]}' look like names or measurements, not classes"
+        )
+    spelling: dict[str | int, str] = {}
+    for text, _ in Counter(labels).most_common():
+        spelling.setdefault(meanings[text], text)
+    return [spelling[meanings[text]] for text in labels]
+
+
+def _meaning(text: str) -> str | int:
+    try:
+        number = parse_number(text)
+    except ValueError:
+        number = math.nan
+    # Only whole numbers merge: the enzyme class 1.10 is not 1.1.
+    return int(number) if number.is_integer() else " ".join(text.casefold().split())
