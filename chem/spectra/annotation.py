@@ -27,6 +27,11 @@ class Fragments(NamedTuple):
     weight: Floats
     tolerance: Floats
 
+    @property
+    def shares(self) -> Floats:
+        """Each peak's share of the summed intensity."""
+        return self.intensity / (self.intensity.sum() or 1)
+
 
 class Annotation(NamedTuple):
     """For each peak: whether it has a sub-formula, its element counts, and its error in tolerances."""

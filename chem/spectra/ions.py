@@ -32,3 +32,8 @@ class Ion:
     def annotated_weight(self) -> float:
         """The share of the peaks' weight that has a sub-formula."""
         return float(self.fragments.weight @ self.annotation.found)
+
+    @property
+    def peak_error(self) -> float:
+        """The weighted squares of the peaks' distances from their sub-formulas, in tolerances."""
+        return float(self.fragments.weight @ self.annotation.error**2)

@@ -2,14 +2,17 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
+from scipy import sparse
 
-from chem.molecules.identity import parent, parse_molecule, structure_key
+from chem.fingerprints.kinds import FingerprintType
+from chem.molecules.identity import MoleculeLike, parent, parse_molecule, structure_key
 from chem.spectra.adducts import Adduct, common_adducts, for_charged_molecule, parse_adduct
 from chem.spectra.annotation import NOMINAL_DALTON, Fragments, select_fragments
 from chem.spectra.formulas import Formula
@@ -32,6 +35,15 @@ class Compound(NamedTuple):
     skeleton: Skeleton
     formula: Formula
     charge: int
+    morgan: sparse.csr_array
+
+
+class Single(NamedTuple):
+    """One of the library's spectra."""
+
+    fragments: Fragments
+    place: str
+    id: str
 
 
 class Entry(NamedTuple):
@@ -39,8 +51,7 @@ class Entry(NamedTuple):
 
     compound: int
     merged: Ion
-    singles: list[Fragments]
-    spectrum_id: str
+    singles: list[Single]
 
 
 class LeftOut(NamedTuple):
@@ -58,19 +69,15 @@ class Library:
     n_read: int = 0
 
 
-class _Usable(NamedTuple):
-    fragments: Fragments
-    place: str
-    id: str
-
-
-def clean_library(spectra: Iterable[Spectrum]) -> Library:
+def clean_library(
+    spectra: Iterable[Spectrum], structures: Iterable[MoleculeLike] | None = None
+) -> Library:
     """Keep the MS/MS spectra that agree with their structure, and say what is left out."""
     library = Library()
     parsed: dict[str, Compound | str] = {}
     by_key: dict[str, Compound] = {}
-    groups: dict[tuple[str, Adduct], list[_Usable]] = defaultdict(list)
-    for spectrum in spectra:
+    groups: dict[tuple[str, Adduct], list[Single]] = defaultdict(list)
+    for spectrum in spectra if structures is None else _with_structures(spectra, structures):
         library.n_read += 1
         place = spectrum.place or f"spectrum {library.n_read}"
         if spectrum.structure not in parsed:
@@ -90,22 +97,35 @@ def clean_library(spectra: Iterable[Spectrum]) -> Library:
         precursor = adduct.mz(compound.formula.mass)
         fragments = select_fragments(spectrum.peaks, precursor, adduct.charge, spectrum.nominal)
         if len(fragments.mz):
-            groups[compound.key, adduct].append(_Usable(fragments, place, spectrum.id))
+            groups[compound.key, adduct].append(Single(fragments, place, spectrum.id))
         else:
             library.left_out.append(LeftOut(place, spectrum.id, "no peaks but the precursor"))
 
     positions: dict[str, int] = {}
     for (key, adduct), members in groups.items():
-        ion, singles = _merge(members, by_key[key], adduct)
+        members.sort(key=lambda single: -np.dot(single.fragments.mz, single.fragments.weight))
+        ion = merge_singles(members, by_key[key], adduct)
         if ion.annotated_weight < _LEAST_ANNOTATED:
             reason = "the peaks do not fit the structure's formula"
             library.left_out += [LeftOut(member.place, member.id, reason) for member in members]
             continue
         position = positions.setdefault(key, len(positions))
-        library.entries.append(Entry(position, ion, singles, members[0].id))
+        library.entries.append(Entry(position, ion, members))
     library.compounds = [by_key[key] for key in positions]
     _report(library)
+    if not library.entries:
+        raise InputError("the library has no usable MS/MS spectrum with a SMILES or an InChI")
     return library
+
+
+def _with_structures(
+    spectra: Iterable[Spectrum], structures: Iterable[MoleculeLike]
+) -> Iterator[Spectrum]:
+    for spectrum, given in zip_longest(spectra, structures):
+        if spectrum is None or given is None:
+            raise InputError("give one structure for each spectrum")
+        text = given if isinstance(given, str) else Chem.MolToSmiles(parse_molecule(given))
+        yield replace(spectrum, structure=text)
 
 
 def _compound(spectrum: Spectrum) -> Compound | str:
@@ -116,8 +136,8 @@ def _compound(spectrum: Spectrum) -> Compound | str:
         return str(error)
     skeleton = to_skeleton(mol)
     (formula,), (charge,) = compositions(pack([skeleton]))
-    smiles = Chem.MolToSmiles(mol)
-    return Compound(structure_key(mol), smiles, spectrum.name, skeleton, formula, int(charge))
+    names = structure_key(mol), Chem.MolToSmiles(mol), spectrum.name
+    return Compound(*names, skeleton, formula, int(charge), FingerprintType().compute([mol]))
 
 
 def _fault(spectrum: Spectrum, compound: Compound | str) -> tuple[str, str] | None:
@@ -158,17 +178,14 @@ def _fitting_adduct(spectrum: Spectrum, compound: Compound) -> Adduct | None:
     return first_fitting(common_adducts(polarity, spectrum.charge))
 
 
-def _merge(
-    members: list[_Usable], compound: Compound, adduct: Adduct
-) -> tuple[Ion, list[Fragments]]:
-    """Low-resolution spectra would blur the others, so they are merged only where they are alone."""
+def merge_singles(members: list[Single], compound: Compound, adduct: Adduct) -> Ion:
+    """Low-resolution spectra would blur the others, so they are merged only if they are alone."""
     singles = [member.fragments for member in members]
     sharp = [single for single in singles if single.tolerance[0] < NOMINAL_DALTON]
     lists = [(single.mz, single.intensity) for single in sharp or singles]
     peaks = merge_peaks(lists) if sharp else merge_peaks(lists, dalton=NOMINAL_DALTON)
     merged = select_fragments(peaks, adduct.mz(compound.formula.mass), adduct.charge, not sharp)
-    singles.sort(key=lambda single: -np.dot(single.mz, single.weight))
-    return Ion.read(merged, compound.formula, adduct, compound.charge), singles
+    return Ion.read(merged, compound.formula, adduct, compound.charge)
 
 
 def _report(library: Library) -> None:

@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import tee
 
 import numpy as np
@@ -22,6 +23,10 @@ logger = logging.getLogger(__name__)
 
 MAX_PRECURSOR_MZ = 10_000
 _SAME_PRECURSOR_PPM = 10.0
+#: Below this m/z the tolerance stays what it is here, as the error of a TOF instrument does.
+_LOW_MZ = 200.0
+#: A tolerance is this many usual errors.
+_SPREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +55,7 @@ class Query:
     def precursor_mz(self) -> float:
         return self.spectrum.precursor_mz or 0.0
 
-    @property
+    @cached_property
     def formula(self) -> Formula | None:
         try:
             return Formula.parse(self.spectrum.formula)
@@ -66,13 +71,18 @@ class Query:
             else common_adducts(self.spectrum.polarity, self.spectrum.charge)
         )
 
-    def tolerance(self, ppm: float) -> float:
-        """How far, in m/z, the true precursor may lie from the written one."""
-        written = (
-            self.spectrum.precursor_step
-        )  # a whole step, since some tools cut and do not round
+    def spread(self, ppm: float) -> float:
+        """The usual error of the precursor, in m/z."""
+        written = self.spectrum.precursor_step  # a whole step: some tools cut, and do not round
         rough = NOMINAL_DALTON if self.spectrum.low_resolution_instrument else 0.0
-        return max(ppm * 1e-6 * self.precursor_mz, written, rough)
+        return max(ppm * 1e-6 * max(self.precursor_mz, _LOW_MZ), written, rough) / _SPREADS
+
+    def tolerance(self, ppm: float) -> float:
+        """How far, in m/z, a candidate's precursor may lie. A given formula is always in reach."""
+        formula = self.formula
+        gaps = [abs(a.mz(formula.mass) - self.precursor_mz) for a in self.adducts() if formula]
+        reach = min((gap + 1e-6 for gap in gaps if gap < NOMINAL_DALTON), default=0.0)
+        return max(self.spread(ppm) * _SPREADS, reach)
 
     def fragments(self, charge: int) -> Fragments:
         return select_fragments(
@@ -90,9 +100,10 @@ def read_queries(source: SpectraLike) -> Iterator[Query]:
         os.path.isfile(source) or os.path.isdir(source)
     ):
         source = list(read_quietly(source))
-    queries, copies = tee(_merged(read_spectra(source), _group_numbers(read_quietly(source))))
-    for name, query in zip(unique_ids(copy.id for copy in copies), queries, strict=True):
-        yield replace(query, id=name)
+    groups = _group_numbers(read_quietly(source))
+    queries, copies = tee(_merged(read_spectra(source), groups))
+    names = unique_ids(copy.id for copy in copies)
+    return (replace(query, id=name) for name, query in zip(names, queries, strict=True))
 
 
 def _group_numbers(spectra: Iterable[Spectrum]) -> list[int]:

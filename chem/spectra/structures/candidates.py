@@ -4,9 +4,11 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import pandas as pd
 from rdkit import Chem
 
@@ -14,7 +16,7 @@ from chem.molecules.identity import MoleculeLike, parse_molecule
 from chem.molecules.reading import read_molecules
 from chem.spectra.queries import Query
 from chem.spectra.structures.pools import Pool, Rejections, prepare_all
-from chem.spectra.structures.skeletons import Skeleton, pack
+from chem.spectra.structures.skeletons import join
 from chem.tables import STRUCTURE_HEADERS, MissingColumnError, table_rows
 from graphpred.errors import InputError
 from graphpred.files import StrPath, extension
@@ -33,7 +35,6 @@ _COLUMNS = {
 }
 _LIST_EXTENSIONS = (".csv", ".tsv", ".psv", ".txt", ".smi", ".sdf", ".xlsx")
 _PARSED_AT_ONCE = 2000
-_REMEMBERED = 400_000
 
 
 class _Candidate(NamedTuple):
@@ -44,63 +45,56 @@ class _Candidate(NamedTuple):
 
 
 class CandidateLists:
-    """The candidates of each query. A structure in several lists is parsed once."""
+    """The candidates of each query. A structure that is in several lists is parsed once."""
 
-    def __init__(self, source: CandidatesLike) -> None:
-        self._lists: dict[str, list[_Candidate]] = defaultdict(list)
-        for query_id, candidate in _read(source):
-            self._lists[query_id].append(candidate)
-        self._unclaimed = set(self._lists)
-        self._parsed: dict[str, Skeleton | str] = {}
-        self._rejections = Rejections()
+    def __init__(self, source: CandidatesLike, n_jobs: int | None = 1) -> None:
+        self._lists: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
+        numbers: dict[str, int] = {}
+        places = []
+        for query_id, (text, identifier, name, place) in _read(source):
+            if text not in numbers:
+                numbers[text] = len(numbers)
+                places.append(place)
+            self._lists[query_id].append((numbers[text], identifier, name))
+        if not numbers:
+            raise InputError("the candidate lists are empty")
+        self._texts, self._unclaimed = list(numbers), set(self._lists)
 
-    def pools(self, queries: Sequence[Query], ppm: float, n_jobs: int | None) -> list[Pool]:
-        lists = [self._list(query) for query in queries]
-        if len(self._parsed) > _REMEMBERED:
-            self._parsed.clear()
-        texts = dict.fromkeys(c.text for each in lists for c in each if c.text not in self._parsed)
-        blocks = list(batched(texts, _PARSED_AT_ONCE))
-        results = map_blocks(prepare_all, blocks, n_jobs=n_jobs, prefer="processes")
-        for block, (skeletons, faults) in zip(blocks, results, strict=True):
-            valid = map(skeletons.one, range(skeletons.size))
-            self._parsed |= {text: faults.get(i) or next(valid) for i, text in enumerate(block)}
-        return [self._pool(each) for each in lists]
+        blocks = list(batched(self._texts, _PARSED_AT_ONCE))
+        results = map_blocks(
+            prepare_all, blocks, n_jobs=n_jobs, prefer="processes", description="Reading candidates"
+        )
+        parts, rejections, self._valid = [], Rejections(), np.ones(len(numbers), bool)
+        for start, (skeletons, faults) in zip(count(0, _PARSED_AT_ONCE), results):
+            parts.append(skeletons)
+            for position, fault in faults.items():
+                self._valid[start + position] = False
+                rejections.add(places[start + position], fault)
+        rejections.summarise()
+        self._skeletons, self._rows = join(parts), np.cumsum(self._valid) - 1
 
-    def finish(self) -> None:
-        """Report what was not used."""
-        self._rejections.summarise()
+    def pool(self, query: Query, ppm: float) -> Pool:
+        """A query may be named by its id, or by any other name that its record gives it."""
+        given = query.spectrum
+        names = query.id, given.id, given.metadata.get("title"), given.name
+        name = next((name for name in names if name and name in self._lists), "")
+        self._unclaimed.discard(name)
+        listed = self._lists.get(name, []) if name else []
+        valid = [candidate for candidate in listed if self._valid[candidate[0]]]
+        numbers, ids, labels = zip(*valid, strict=True) if valid else ((), (), ())
+        absence = "no candidate fits the precursor" if valid else "no candidate is valid"
+        return Pool(
+            self._skeletons.take(self._rows[list(numbers)]),
+            *([self._texts[number] for number in numbers], ids, labels),
+            absence if listed else "no candidates were given for this id",
+        )
+
+    def report_unclaimed(self) -> None:
         if self._unclaimed:
             logger.warning(
                 "%d candidate lists belong to no query, such as that of '%s'",
                 *(len(self._unclaimed), min(self._unclaimed)),
             )
-
-    def _list(self, query: Query) -> list[_Candidate]:
-        """A query may be named by its id, or by any other name that its record gives it."""
-        given = query.spectrum
-        names = (
-            query.id,
-            given.id,
-            given.metadata.get("title"),
-            given.metadata.get("scans"),
-            given.name,
-        )
-        name = next((name for name in names if name and name in self._lists), "")
-        self._unclaimed.discard(name)
-        return self._lists.get(name, [])
-
-    def _pool(self, candidates: list[_Candidate]) -> Pool:
-        skeletons, valid = [], []
-        for candidate in candidates:
-            parsed = self._parsed[candidate.text]
-            if isinstance(parsed, str):
-                self._rejections.add(candidate.place, parsed)
-            else:
-                skeletons.append(parsed)
-                valid.append(candidate)
-        return Pool(
-            pack(skeletons), [c.text for c in valid], [c.id for c in valid], [c.name for c in valid]
-        )
 
 
 def _read(source: CandidatesLike) -> Iterator[tuple[str, _Candidate]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,11 +65,11 @@ class Database:
     def __len__(self) -> int:
         return len(self._index.mass)
 
-    def search(self, query: Query, ppm: float) -> Pool:
+    def pool(self, query: Query, ppm: float) -> Pool:
         """The structures that give the query's precursor as any of its possible adducts."""
         index, tolerance = self._index, query.tolerance(ppm)
         hits = [np.empty(0, np.intp)]
-        for stated in query.adducts():
+        for stated in () if query.fault else query.adducts():
             for charge in _CHARGES:
                 if adduct := for_charged_molecule(stated, charge):
                     window = [
@@ -81,13 +81,8 @@ class Database:
         skeletons = Skeletons(index.atoms, index.bonds, index.atom_start, index.bond_start)
         labels, _ = take_runs(index.labels, index.label_start, rows)
         fields = labels.tobytes().decode().split(_FIELD_END)[:-1]
-        return Pool(skeletons.take(rows), fields[0::3], fields[1::3], fields[2::3])
-
-    def pools(self, queries: Sequence[Query], ppm: float, n_jobs: int | None) -> list[Pool]:
-        return [self.search(query, ppm) for query in queries]
-
-    def finish(self) -> None:
-        """Nothing is left to report: invalid structures were named when the index was opened."""
+        absence = "no structure in the database fits the precursor"
+        return Pool(skeletons.take(rows), fields[0::3], fields[1::3], fields[2::3], absence)
 
 
 def _index_path(path: Path) -> Path:

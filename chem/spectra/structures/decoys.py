@@ -54,51 +54,53 @@ class _Piece(NamedTuple):
 class DecoyMaker:
     """Makes molecules of a given one's mass from the pieces of a pool of molecules."""
 
-    def __init__(self, pool: Sequence[Skeleton], rng: np.random.Generator) -> None:
-        self._rng = rng
+    def __init__(self, pool: Sequence[Skeleton]) -> None:
         pieces = [piece for skeleton in pool for piece in _pieces(skeleton)]
         masses = np.array([piece.mass() for piece in pieces])
         order = np.argsort(masses, kind="stable")
         self._pieces, self._masses = [pieces[i] for i in order], masses[order]
 
-    def make(self, skeleton: Skeleton, count: int, near: float = 0.5) -> list[Skeleton]:
+    def make(
+        self, skeleton: Skeleton, count: int, near: float, rng: np.random.Generator
+    ) -> list[Skeleton]:
         """Up to ``count`` decoys, of which the share ``near`` keep a part of the molecule.
 
         They may repeat, and by chance equal the molecule.
         """
         mass = _Piece(skeleton, np.ones(len(skeleton[0]), bool), 0, 0).mass()
-        decoys = self._unrelated(mass, round(count * (1 - near)))
-        relatives = [(skeleton, _pieces(skeleton))]
-        for _ in range(round(count * near) if relatives[0][1] else 0):
-            _, pieces = relatives[self._rng.integers(len(relatives))]
-            cut = int(self._rng.integers(len(pieces)))
+        decoys = self._unrelated(mass, round(count * (1 - near)), rng)
+        relatives = [_pieces(skeleton)]
+        for _ in range(round(count * near) if relatives[0] else 0):
+            pieces = relatives[rng.integers(len(relatives))]
+            cut = int(rng.integers(len(pieces)))
             kept, lost = pieces[cut], pieces[cut ^ 1]
-            replace = self._rng.random() < 0.5
-            decoy = self._replaced(kept, lost) if replace else self._moved(kept, lost)
+            replace = rng.random() < 0.5
+            decoy = self._replaced(kept, lost, rng) if replace else self._moved(kept, lost, rng)
             if decoy is not None:
                 decoys.append(decoy)
-                relatives.append((decoy, _pieces(decoy)))
+                if further := _pieces(decoy):
+                    relatives.append(further)
         return decoys
 
-    def _unrelated(self, mass: float, count: int) -> list[Skeleton]:
+    def _unrelated(self, mass: float, count: int, rng: np.random.Generator) -> list[Skeleton]:
         window = mass * _PPM * 1e-6
         low, high = np.searchsorted(self._masses, mass - self._masses + [[-window], [window]])
         options = np.flatnonzero(high > low)
         decoys = []
-        for i in self._rng.permutation(options)[:count]:
-            first, second = self._pieces[i], self._pieces[self._rng.integers(low[i], high[i])]
+        for i in rng.permutation(options)[:count]:
+            first, second = self._pieces[i], self._pieces[rng.integers(low[i], high[i])]
             if first.accepts(second):
                 decoys.append(_join(*first.skeleton, *first[1:3], *second.skeleton, *second[1:3]))
         return decoys
 
-    def _replaced(self, kept: _Piece, lost: _Piece) -> Skeleton | None:
+    def _replaced(self, kept: _Piece, lost: _Piece, rng: np.random.Generator) -> Skeleton | None:
         low, high = np.searchsorted(self._masses, lost.mass() + np.array([-1e-6, 1e-6]))
-        for i in self._rng.integers(low, high, _ATTEMPTS) if high > low else ():
+        for i in rng.integers(low, high, _ATTEMPTS) if high > low else ():
             if kept.accepts(new := self._pieces[i]):
                 return _join(*kept.skeleton, *kept[1:3], *new.skeleton, *new[1:3])
         return None
 
-    def _moved(self, kept: _Piece, lost: _Piece) -> Skeleton | None:
+    def _moved(self, kept: _Piece, lost: _Piece, rng: np.random.Generator) -> Skeleton | None:
         """Let the lost piece change places with a hydrogen."""
         atoms, bonds = kept.skeleton
         free = kept.inside & (atoms[:, HYDROGENS] > 0) & (atoms[:, CHARGE] == 0)
@@ -107,7 +109,7 @@ class DecoyMaker:
         free[kept.atom] = False
         if not free.any() or atoms[kept.atom, NUMBER] > OXYGEN:
             return None
-        site = int(self._rng.choice(np.flatnonzero(free)))
+        site = int(rng.choice(np.flatnonzero(free)))
         atoms = atoms.copy()
         atoms[kept.atom, HYDROGENS] += 1
         atoms[site, HYDROGENS] -= 1

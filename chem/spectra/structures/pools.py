@@ -20,6 +20,8 @@ class Pool(NamedTuple):
     texts: Sequence[str]
     ids: Sequence[str]
     names: Sequence[str]
+    #: The status of a query that none of them fits.
+    absence: str
 
 
 def prepare(molecule: MoleculeLike) -> Skeleton:
@@ -40,9 +42,8 @@ def prepare_all(texts: Sequence[str]) -> tuple[Skeletons, dict[int, str]]:
 def pool_of(smiles: Iterable[str]) -> Pool:
     """A pool of structures that are known to be valid."""
     texts = list(smiles)
-    return Pool(
-        pack([prepare(text) for text in texts]), texts, [""] * len(texts), [""] * len(texts)
-    )
+    blank = [""] * len(texts)
+    return Pool(prepare_all(texts)[0], texts, blank, blank, "no structure could be built")
 
 
 class Rejections:

@@ -19,6 +19,7 @@ from chem.spectra.structures.topology import CHARGE, HYDROGENS, ISOTOPE, NUMBER
 _TABLE = Chem.GetPeriodicTable()
 _SLOT_OF_NUMBER = np.full(256, OTHER)
 _SLOT_OF_NUMBER[[_TABLE.GetAtomicNumber(symbol) for symbol in ELEMENTS]] = range(OTHER)
+_BOND_TYPES = {3: Chem.BondType.AROMATIC, 4: Chem.BondType.DOUBLE, 6: Chem.BondType.TRIPLE}
 
 Skeleton = tuple[NDArray[np.int16], NDArray[np.int16]]
 
@@ -74,6 +75,26 @@ def pack(skeletons: Sequence[Skeleton]) -> Skeletons:
     bonds = [np.empty((0, 3), np.int16), *(bonds for _, bonds in skeletons)]
     starts = (np.cumsum([len(part) for part in parts]) for parts in (atoms, bonds))
     return Skeletons(np.concatenate(atoms), np.concatenate(bonds), *starts)
+
+
+def join(parts: Sequence[Skeletons]) -> Skeletons:
+    atoms, bonds, *starts = zip(*parts, strict=True)
+    joined = (np.cumsum(np.concatenate([[0], *map(np.diff, each)])) for each in starts)
+    return Skeletons(np.concatenate(atoms), np.concatenate(bonds), *joined)
+
+
+def to_smiles(skeleton: Skeleton) -> str:
+    mol = Chem.RWMol()
+    for number, hydrogens, charge, isotope in skeleton[0].tolist():
+        atom = Chem.Atom(number)
+        atom.SetNumExplicitHs(hydrogens)
+        atom.SetFormalCharge(charge)
+        atom.SetIsotope(isotope)
+        atom.SetNoImplicit(True)
+        mol.AddAtom(atom)
+    for first, second, order in skeleton[1].tolist():
+        mol.AddBond(first, second, _BOND_TYPES.get(order, Chem.BondType.SINGLE))
+    return Chem.MolToSmiles(mol)
 
 
 def atom_slots(atoms: NDArray[np.int16]) -> NDArray[np.int64]:

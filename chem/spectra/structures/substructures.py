@@ -48,6 +48,23 @@ def substructures(skeletons: Skeletons) -> tuple[sparse.csr_array, Ints]:
     return sparse.csr_array((data, columns, ends.astype(np.int32)), shape=shape), hashes
 
 
+def subtree_counts(skeletons: Skeletons) -> sparse.csr_array:
+    """Weisfeiler-Lehman's counts after 0, 1 and 2 rounds on the elements, in rows of length 1."""
+    labels = [label_atoms(*skeletons.one(i)) for i in range(skeletons.size)]
+    columns = np.concatenate([rows[[ELEMENT, GROUP, WIDE_GROUP]].ravel() for rows in labels])
+    parts = np.ones(len(columns)), columns % WIDTH, 3 * skeletons.atom_start
+    counts = sparse.csr_array(parts, shape=(skeletons.size, WIDTH))
+    counts.sum_duplicates()
+    return sparse.csr_array(counts / sparse.linalg.norm(counts, axis=1)[:, None])
+
+
+@njit(cache=True, nogil=True)
+def label_atoms(atoms: Rows, bonds: Rows) -> Ints:
+    start, other, via = neighbours(len(atoms), bonds)
+    rings = ring_sizes(len(atoms), bonds, start, other, via)
+    return atom_labels(atoms, bonds, rings, start, other, via)
+
+
 @njit(cache=True, nogil=True)
 def _all_bits(
     atoms: Rows, bonds: Rows, atom_start: Ints, bond_start: Ints

@@ -1,0 +1,69 @@
+"""Why a structure fits a spectrum: its fragments, and the closest spectrum of the library."""
+
+from typing import NamedTuple
+
+import numpy as np
+from rdkit import Chem
+
+from chem.spectra.formulas import Formula
+from chem.spectra.ions import Ion
+from chem.spectra.queries import Query
+from chem.spectra.scoring.evidence import Candidates, Evidence
+from chem.spectra.structures.skeletons import pack, to_skeleton
+from graphpred.regression.local import largest
+
+_COMPARED_COMPOUNDS = 5
+
+
+class ExplainedPeak(NamedTuple):
+    """A peak of the query, the formula of its ion, and the atoms that likeliest make it up."""
+
+    mz: float
+    intensity: float
+    formula: str
+    atoms: tuple[int, ...]
+
+
+class Reference(NamedTuple):
+    """A library spectrum without its precursor, and its cosine with the query."""
+
+    name: str
+    smiles: str
+    spectrum_id: str
+    similarity: float
+    mz: np.ndarray
+    intensity: np.ndarray
+
+
+class Explanation(NamedTuple):
+    """The atoms of `peaks` are those of `mol`, the desalted and neutralised candidate."""
+
+    mol: Chem.Mol
+    adduct: str
+    peaks: list[ExplainedPeak]
+    reference: Reference | None
+
+
+def explain(evidence: Evidence, query: Query, mol: Chem.Mol, ion: Ion) -> Explanation:
+    skeleton = to_skeleton(mol)
+    peaks = []
+    for peak, atoms in evidence.fragmentation.fragment_atoms(ion, skeleton).items():
+        mz = float(ion.fragments.mz[peak])
+        height = float(query.spectrum.intensity[query.spectrum.mz == mz].max())
+        formula = f"{Formula(tuple(ion.annotation.counts[peak].tolist()))}{ion.adduct.name[-1]}"
+        peaks.append(ExplainedPeak(mz, height, formula, atoms))
+    own = evidence.library.find(Candidates.of(pack([skeleton])).identities)
+    return Explanation(mol, ion.adduct.name, peaks, _closest(evidence, ion, own[own >= 0]))
+
+
+def _closest(evidence: Evidence, ion: Ion, own: np.ndarray) -> Reference | None:
+    """The candidate's own spectrum if one shares a peak, else that of a compound of large ξ."""
+    library, sign = evidence.library, ion.adduct.name[-1]
+    similar = largest(evidence.regression.weights([ion])[0], _COMPARED_COMPOUNDS)
+    for compounds in (own, similar):
+        matches = [(library.best_match(ion.fragments, i, sign), i) for i in compounds]
+        if matches and max(matches)[0].peaks:
+            (cosine, spectrum, _), i = max(matches)
+            about = library.names[i], library.smiles[i], library.spectrum_ids[spectrum]
+            return Reference(*about, cosine, *library.peaks(spectrum))
+    return None

@@ -1,0 +1,128 @@
+"""Everything that a library says about candidates for one ion, as columns of numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from chem.spectra.ions import Ion
+from chem.spectra.library import Compound, Entry
+from chem.spectra.references import References
+from chem.spectra.scoring.fragmentation import FragmentationModel
+from chem.spectra.scoring.products import Matrix
+from chem.spectra.scoring.regression import Shrinkage, SpectrumRegression
+from chem.spectra.scoring.resemblance import StructureKernel
+from chem.spectra.structures.skeletons import Skeletons
+from chem.spectra.structures.substructures import substructures
+from graphpred.model_file import Saveable
+
+_NEIGHBOURS = 5
+_STRUCTURE_SKETCH, _STRUCTURE_PENALTY = 500, 4.0
+
+
+class Candidates(NamedTuple):
+    """Skeletons, with what `substructures` gives for them."""
+
+    skeletons: Skeletons
+    bits: sparse.csr_array
+    identities: np.ndarray
+
+    @classmethod
+    def of(cls, skeletons: Skeletons) -> "Candidates":
+        return cls(skeletons, *substructures(skeletons))
+
+    def take(self, rows: np.ndarray) -> "Candidates":
+        return Candidates(self.skeletons.take(rows), self.bits[rows], self.identities[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Saveable):
+    """The models that are fitted on a library."""
+
+    library: References
+    regression: SpectrumRegression
+    #: Takes from a row of structure similarities what is common to whole classes of compounds.
+    contrast: Shrinkage
+    fragmentation: FragmentationModel
+
+    @classmethod
+    def fit(
+        cls,
+        compounds: Sequence[Compound],
+        entries: Sequence[Entry],
+        sketch_size: int,
+        penalty: float,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> "Evidence":
+        library = References.of(compounds, entries)
+        skeletons = [compounds[entry.compound].skeleton for entry in entries]
+        return cls(
+            library,
+            SpectrumRegression.fit(entries, library.bits, sketch_size, penalty, rng, n_jobs),
+            Shrinkage.fit(_gram, library.bits, _STRUCTURE_SKETCH, _STRUCTURE_PENALTY, rng, n_jobs),
+            FragmentationModel().fit([entry.merged for entry in entries], skeletons, rng),
+        )
+
+    def columns(self, ion: Ion, weights: Matrix, candidates: Candidates) -> dict[str, np.ndarray]:
+        """A value for each candidate, under the names in `fusion.PARTS`. `weights` is the ion's ξ."""
+        known = self.library.find(candidates.identities)
+        fragments = self.fragmentation.evidence(ion, candidates.skeletons)
+        explained = fragments.losses >= 0
+        return {
+            **self._resemblance(weights, candidates.bits, known),
+            **self._matches(ion, known),
+            "fragment likelihood": fragments.log_odds,
+            "explained weight": explained @ ion.fragments.weight,
+            "explained peaks": explained.sum(axis=1),
+            "explained intensity": explained @ ion.fragments.shares,
+            "annotated weight": np.full(len(known), ion.annotated_weight),
+            "peak error": np.full(len(known), ion.peak_error),
+        }
+
+    def _resemblance(
+        self, weights: Matrix, bits: sparse.csr_array, known: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        kernel, shared = self.structure_kernel(bits)
+        # A library compound is judged here as if it were new, and by its own spectra elsewhere.
+        own = np.flatnonzero(known >= 0), known[known >= 0]
+        kernel[own] = shared[own] = 0
+        kernel[own] = kernel[own[0]].max(axis=1)
+        lengths = self.contrast.lengths(kernel)
+        count = min(_NEIGHBOURS, kernel.shape[1])
+        nearest = np.partition(kernel, -count, axis=1)[:, -count:]
+        sizes, library_sizes = np.diff(bits.indptr), np.diff(self.library.bits.indptr)
+        comparable = library_sizes > 0.4 * np.median(sizes)
+        direction = self.contrast(weights) / (np.linalg.norm(weights) or 1)
+        return {
+            "predicted similarity": kernel @ weights,
+            "predicted contrast": kernel @ direction / lengths,
+            "distinctness": np.log(lengths),
+            "nearest similarity": nearest.mean(axis=1),
+            "mean similarity": kernel.mean(axis=1),
+            "contained": shared.max(axis=1) / sizes,
+            "containing": (shared * (comparable / library_sizes).astype(np.float32)).max(axis=1),
+        }
+
+    def _matches(self, ion: Ion, known: np.ndarray) -> dict[str, np.ndarray]:
+        measured, cosine, peaks = np.zeros((3, len(known)))
+        for row in np.flatnonzero(known >= 0):
+            match = self.library.best_match(ion.fragments, known[row], ion.adduct.name)
+            measured[row], cosine[row], peaks[row] = match.spectrum >= 0, match.cosine, match.peaks
+        return {
+            "in library": (known >= 0).astype(float),
+            "measured": measured,
+            "match": cosine**2,
+            "matched peaks": peaks,
+        }
+
+    @cached_property
+    def structure_kernel(self) -> StructureKernel:
+        return StructureKernel(self.library.bits)
+
+
+def _gram(left: sparse.csr_array, right: sparse.csr_array) -> Matrix:
+    return StructureKernel(right)(left).kernel
