@@ -13,3 +13,6 @@ from .spectra.formats.reading import read_spectra as read_spectra
 from .spectra.identifier import MetaboliteIdentifier as MetaboliteIdentifier
 from .spectra.spectrum import Spectrum as Spectrum
 from .spectra.splitting import split_by_structure as split_by_structure
+from .report.page import write_report as write_report
+from .results import read_results as read_results
+from .results import write_results as write_results

@@ -1,13 +1,15 @@
 """Reading text and archives, and writing files atomically."""
 
+import errno
 import gzip
 import io
 import os
+import sys
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -21,6 +23,7 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_LINE_CHARACTERS = 2**24
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _ENCODING_SAMPLE_BYTES = 2**22
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
@@ -98,15 +101,27 @@ def atomic_write(path: StrPath, mode: str = "w") -> Iterator[IO[Any]]:
             yield stream
 
 
+def text_output(path: StrPath | None) -> AbstractContextManager[IO[str]]:
+    """`atomic_write`, or standard output where there is no path."""
+    return nullcontext(sys.stdout) if path is None else atomic_write(path)
+
+
+def is_stream(path: StrPath) -> bool:
+    """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    if path.exists() and not path.is_file():  # /dev/null or a pipe must not be replaced by a file
+    if is_stream(path):
         with open(path, "wb") as stream:
             yield stream
         return
     target = path.resolve()
     if not target.parent.is_dir():
         raise InputError(f"cannot write {path}: the folder {target.parent} does not exist")
+    if target.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         with open(draft, "xb") as stream:
@@ -116,6 +131,10 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         with open(draft, "r+b") as stream:
             os.fsync(stream.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft) or error.errno in _NO_ROOM:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from chem.cli.options import Json
+from chem.cli.options import Jobs, Json
+from chem.cli.predict import Report, check_distinct
 
 
 def evaluate(
@@ -16,15 +17,24 @@ def evaluate(
         bool | None, typer.Option(help="Measure edit distances; the default for fingerprints.")
     ] = None,
     as_json: Json = False,
+    report: Report = None,
+    jobs: Jobs = -1,
 ) -> None:
     """Compare results with the truth."""
-    from chem import evaluation
+    from chem.evaluation import judge, read_truth, summarise
     from chem.results import read_results
+    from chem.results.run import Run
 
-    summary = evaluation.evaluate(
-        read_results(results), evaluation.read_truth(truth), edit_distance
-    )
+    check_distinct([results, truth], [report])
+    table, molecules = read_results(results), read_truth(truth)
+    judged = judge(table, molecules, edit_distance)
+    summary = summarise(judged)
     typer.echo(json.dumps(summary, indent=2) if as_json else describe(summary))
+    if report:
+        from chem.report.page import write_report
+
+        run = Run.of(results=results, truth=truth)
+        write_report(table, report, truth=molecules, judged=judged, run=run, n_jobs=jobs)
 
 
 def describe(summary: dict[str, Any], ranks: bool = True) -> str:

@@ -1,0 +1,1 @@
+"""The HTML report, and results as a notebook shows them."""
