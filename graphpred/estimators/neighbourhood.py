@@ -12,7 +12,7 @@ from graphpred.transport.packing import Flat, Parts
 from graphpred.transport.problem import Loss
 from graphpred.transport.solver import Effort
 
-_FIRST, _AGAIN = Effort(tol=1e-3), Effort(restarts=1, tol=1e-3)
+_FIRST, _AGAIN = Effort(tol=1e-3, small=0), Effort(restarts=1, tol=1e-3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,9 @@ from graphpred.transport.solver import Effort, solve_pairs
 _PARTS = {"adjacency": "adjacency", "node_features": "features", "edge_features": "edges"}
 _WARM = Effort(max_iter=2)
 """The barycenter is about to move, so its plans need not be final."""
-_WARM_OR_FRESH = Effort(restarts=1, tol=1e-4)
+_FRESH = Effort(tol=1e-3, small=0)
+_WARM_OR_FRESH = Effort(restarts=1, tol=1e-3)
+_LOOSENING = 0.9
 
 
 class Alignment:
@@ -61,17 +63,31 @@ class Alignment:
     ) -> tuple[Flat, list[float]]:
         """Move the centre until it settles. Also returns the loss at each step."""
         held = {name: getattr(centre, name) for name in fixed}
-        losses = [float(shares @ self.align(centre, Effort(tol=1e-4)))]
-        effort = _WARM
-        for _ in range(max_iter):
+        losses = [float(shares @ self.align(centre, _WARM if len(self.plans) else _FRESH))]
+        stalls, effort = 0, _WARM
+        while len(losses) <= max_iter and stalls < 2:
             centre = self.average(centre, shares)._replace(**held)
             losses.append(float(shares @ self.align(centre, effort)))
-            stalled = losses[-2] - losses[-1] <= tol * losses[-1]
-            if stalled and effort is _WARM_OR_FRESH:
-                break
+            stalled = effort is _WARM and losses[-2] - losses[-1] <= tol * losses[-1]
             # Warm plans cling to the centre's past, so fresh ones compete before it is final.
             effort = _WARM_OR_FRESH if stalled else _WARM
+            stalls += stalled
         return centre, losses
+
+    def loosen(self, centre: Flat, shares: np.ndarray) -> Flat:
+        """A start that no longer favours the graph that `centre`, of even weights, copies."""
+        if not self.align(centre, _FRESH).any():
+            return centre
+        ends = np.cumsum(self.graphs.sizes)[:-1]
+        product = np.concatenate(
+            [np.tile(q, len(centre.weights)) for q in np.split(self.graphs.weights, ends)]
+        )
+        for step in range(2):
+            if step:
+                self.align(centre, _WARM)
+            centre = self.average(centre, shares)
+            self.plans += _LOOSENING * (product / len(centre.weights) - self.plans)
+        return centre
 
 
 def barycenter(
@@ -84,7 +100,7 @@ def barycenter(
     start: Graph | None = None,
     fixed: Collection[str] = (),
     max_iter: int = 100,
-    tol: float = 1e-3,
+    tol: float = 1e-2,
 ) -> Graph:
     """The graph b of `size` nodes that locally minimises Σ_k weights[k]·fngw(b, gs[k]).cost.
 
@@ -98,12 +114,12 @@ def barycenter(
     alpha, beta : float
         As in `fngw`.
     start : Graph, optional
-        Where the descent begins; its node weights are the barycenter's. By default, the
-        weightiest of the graphs whose size is nearest.
+        Where the descent begins; its node weights are the barycenter's. By default it is made
+        from the weightiest of the graphs whose size is nearest.
     fixed : collection of {"adjacency", "node_features", "edge_features"}
         The parts of `start` that stay as they are.
     max_iter, tol
-        The descent ends after `max_iter` steps, or once a step gains under `tol` times the loss.
+        The descent ends after `max_iter` steps, or the second that gains under `tol` times the loss.
 
     Examples
     --------
@@ -126,12 +142,16 @@ def barycenter(
         size = round(shares @ graphs.sizes) if start is None else start.size
     if not isinstance(size, Integral) or not 1 <= size <= MAX_NODES:
         raise InputError(f"size must be a whole number from 1 to {MAX_NODES:,}; got {size!r}")
+    alignment = Alignment(graphs, loss)
     if start is None:
-        start = resized(gs[np.lexsort((-shares, np.abs(graphs.sizes - size)))[0]], size)
-    if start.size != size or start.weights.min() == 0:
+        nearest = gs[np.lexsort((-shares, np.abs(graphs.sizes - size)))[0]]
+        centre = alignment.loosen(Flat.of([resized(nearest, size)], Parts()), shares)
+    elif start.size == size and start.weights.min() > 0:
+        centre = Flat.of([start], Parts())
+    else:
         raise InputError(f"start must have {size} nodes, none of them of weight 0")
-    centre, held = Flat.of([start], Parts()), [_PARTS[name] for name in fixed]
-    return Alignment(graphs, loss).descend(centre, shares, max_iter, tol, held)[0].graph()
+    held = [_PARTS[name] for name in fixed]
+    return alignment.descend(centre, shares, max_iter, tol, held)[0].graph()
 
 
 def resized(graph: Graph, size: int) -> Graph:

@@ -26,7 +26,7 @@ def fngw(
     start: ArrayLike | None = None,
     restarts: int = 0,
     max_iter: int = 1000,
-    tol: float = 1e-6,
+    tol: float = 1e-5,
     random_state: int = 0,
 ) -> Matching:
     """Match two graphs (Yang, Labeau and d'Alché-Buc, TMLR 2024).
@@ -78,7 +78,7 @@ def pairwise_fngw(
     q: float = 2,
     restarts: int = 0,
     max_iter: int = 1000,
-    tol: float = 1e-6,
+    tol: float = 1e-5,
     random_state: int = 0,
 ) -> np.ndarray:
     """The cost that `fngw` gives for each of `gs` against each of `hs`, on `n_jobs` threads.

@@ -18,9 +18,11 @@ _EMPTY_NODE_MASS = 1e-12
 class Effort(NamedTuple):
     restarts: int = 0
     max_iter: int = 1000
-    tol: float = 1e-6
+    tol: float = 1e-5
     seed: int = 0
     sparsity: float = 0.0
+    small: int = 121
+    """Pairs of up to this n·m get a restart anyway: it is cheap there, and gains about 2%."""
 
 
 class Outcomes(NamedTuple):
@@ -70,7 +72,8 @@ def solve_pairs(
             set_identity(problem, state.plan)
 
         lowest = np.inf
-        for attempt in range(effort.restarts + 1):
+        is_small = n * m <= effort.small and not (warm or loss.semi_relaxed)
+        for attempt in range(max(effort.restarts, is_small) + 1):
             if attempt == 0 and (warm or isomorphic):
                 start_at_plan(problem, state)
             else:

@@ -9,7 +9,7 @@ from graphpred.transport.packing import Side
 from graphpred.transport.problem import DENSE, GENERAL, Problem, copy, fill, gradient_at
 from graphpred.transport.simplex import fill_greedily, new_vertex, read_vertex
 
-_GROWN_SHARE = 0.2
+_GROWN_SHARE = 0.1
 """A start that only leans toward a grown matching ends lower than the matching itself does."""
 _LARGEST_DENSE_GROWTH = 64 * 64
 
@@ -35,11 +35,11 @@ def start(problem: Problem, state: Iterate, attempt: int, seed: int) -> None:
         _product_gradient(problem, state.gradient)
 
     can_grow = problem.method != DENSE or n * m <= _LARGEST_DENSE_GROWTH
-    if can_grow and attempt % 2 == 0:
-        count, share = grow_balanced(problem, state, jitter), _GROWN_SHARE
-    elif attempt == int(can_grow) and not semi_relaxed:
+    if not semi_relaxed and attempt == 2 * can_grow:  # the product plan itself
         fill_greedily(state.basis, state.gradient)
         return
+    if not semi_relaxed and can_grow and attempt % 4 != 3:
+        count, share = grow_balanced(problem, state, jitter), _GROWN_SHARE
     else:
         count, share = _random_vertex(problem, state, seed + attempt), 0.5
     gradient_at(problem, state.vertex, count, state.vertex_gradient)
