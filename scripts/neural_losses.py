@@ -1,6 +1,6 @@
 """`fngw_loss`, forward and backward on one thread, beside POT. `--quick` takes fewer pairs.
 
-All in float64, since POT is several times slower in float32.
+A few pairs take POT's loop to its 10,000 iterations, so it also runs with a limit of 20.
 """
 
 import gzip
@@ -38,11 +38,11 @@ def feature_costs(f, g):
     return (f * f).sum(-1)[..., None] + (g * g).sum(-1)[..., None, :] - 2 * f @ g.mT
 
 
-def pot_loop(outputs, targets):
+def pot_loop(outputs, targets, **limit):
     even = torch.full(outputs[0].shape[1:2], 1 / outputs[0].shape[1])
     problems = zip(feature_costs(outputs[1], targets[1]), outputs[0], targets[0], strict=True)
     solve = ot.gromov.fused_gromov_wasserstein2
-    return torch.stack([solve(*problem, even, even, alpha=0.5) for problem in problems])
+    return torch.stack([solve(*problem, even, even, alpha=0.5, **limit) for problem in problems])
 
 
 def solve_batch(outputs, targets):
@@ -91,23 +91,26 @@ def compare(outputs, targets):
         return solved[-1].value
 
     loop, batch = (measure(peer, outputs, targets, 1) for peer in (pot_loop, pot_batch))
+    limited = measure(partial(pot_loop, max_iter=20), outputs, targets, 3)
     variants = ours, ours_in_lists, partial(ours, restarts=1), fngw_loss
     padded, listed, restarted, typed = (measure(loss, outputs, targets, 5) for loss in variants)
-    times = [found[0] for found in (padded, listed, restarted, typed, loop, batch)]
+    times = [found[0] for found in (padded, listed, restarted, typed, loop, limited, batch)]
     feasible = feasible_cost(outputs, targets, solved[0].plan)
-    costs = padded[1], restarted[1], loop[1], batch[1], feasible
-    return [*times, min(loop[0], batch[0]) / padded[0]], costs
+    costs = padded[1], restarted[1], loop[1], limited[1], batch[1], feasible
+    return [*times, min(times[-3:]) / padded[0]], costs
 
 
 def main():
     times, costs = [], []
     for name, size in ("qm9", 9), ("druglike", 22):
         exact, targets = molecules(name, size)
-        measure(pot_loop, [part[:2] for part in exact], [part[:2] for part in targets], 1)
         for label, outputs in ("molecules", exact), ("blurred", blurred(exact)):
             for table, row in zip((times, costs), compare(outputs, targets), strict=True):
                 table.append([f"{size} atoms, {label}", *row])
-    variants, peers = ["as lists", "restarts=1", "with bond types"], ["POT loop", "POT batch"]
+    variants, peers = (
+        ["as lists", "restarts=1", "with bond types"],
+        ["POT loop", "POT loop, 20 steps", "POT batch"],
+    )
     print_table(
         [f"CPU ms, {PAIRS} pairs", "ours", *variants, *peers, "speed-up (target 10)"], times
     )

@@ -6,12 +6,15 @@ import time
 import numpy as np
 import pandas as pd
 from common import DATA, print_table
+from scipy import sparse
 
 from chem import FingerprintType, molecule_edit_distance, read_fingerprints, read_molecules
 from chem.molecules.graphs import to_graph_list
 from chem.molecules.identity import parse_molecule
 from chem.molecules.rounding import round_to_molecule
+from graphpred.graph_list import GraphList
 from graphpred.neural import NeuralBarycenter
+from graphpred.parallel import batched
 
 QUICK = "--quick" in sys.argv
 # At 9 atoms, a node share of 0.1 makes a wrong bond cost about as much as a wrong atom.
@@ -24,8 +27,11 @@ METHODS = {
 def training_data():
     texts = [record.text for record in read_molecules(DATA / "qm9/train.smi.gz")]
     texts = np.random.default_rng(0).choice(texts, 5000, replace=False) if QUICK else texts
-    mols = [parse_molecule(text) for text in texts]
-    return FingerprintType().compute(mols), to_graph_list(mols)
+    blocks = batched(map(parse_molecule, texts), 5000)
+    parts = [(FingerprintType().compute(mols), to_graph_list(mols)) for mols in blocks]
+    return sparse.vstack([rows for rows, _ in parts]), GraphList.join(
+        [graphs for _, graphs in parts]
+    )
 
 
 def rows():

@@ -84,7 +84,7 @@ def take_rows(values: Any, rows: np.ndarray) -> Any:
 def to_float64(values: Any) -> np.ndarray:
     if isinstance(values, Tensor):
         values = values.detach().cpu().double().numpy()  # some devices have no float64
-    return np.require(values, np.float64, "CW")
+    return np.require(values, np.float64, ["C", "W"])
 
 
 def to_tensor(values: Any, like: Tensor) -> Tensor:

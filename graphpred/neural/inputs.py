@@ -9,6 +9,7 @@ import torch
 from scipy import sparse
 from sklearn.utils import check_array
 from torch import Tensor, nn
+from torch.utils.data import Dataset
 
 from graphpred.errors import InputError
 from graphpred.graph import Graph
@@ -30,6 +31,8 @@ class Inputs:
         if isinstance(X, Tensor):
             X = X.detach().to_dense().cpu()
             X = (X.float() if X.dtype == torch.bfloat16 else X).numpy()
+        if isinstance(X, Dataset) or getattr(X, "ndim", None) == 1:
+            X = list(X)
         listed = isinstance(X, list | tuple) and len(X) > 0
         if listed and encoder is not None and _is_opaque(X[0]):
             return cls(list(X))

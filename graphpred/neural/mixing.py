@@ -10,7 +10,8 @@ from torch.autograd.function import once_differentiable
 from graphpred.neural.flat import AXES, FlatGraphs, checked, starts_of, to_float64, to_tensor
 from graphpred.neural.plans import Plans, carry
 from graphpred.parallel import map_blocks, slices
-from graphpred.transport.barycenter import Alignment, resized
+from graphpred.transport.alignment import Alignment
+from graphpred.transport.barycenter import resized
 from graphpred.transport.packing import Flat, Parts
 from graphpred.transport.problem import Loss
 
@@ -28,8 +29,8 @@ def barycenters(
     members: FlatGraphs, shares: Tensor, sizes: np.ndarray, descent: Descent
 ) -> FlatGraphs:
     """For each row of `shares`, the barycenter of the next `shares.shape[1]` of `members`."""
-    fields = _Barycenters.apply(descent, sizes, shares, *members)
-    return FlatGraphs(sizes, *fields, np.ones((sizes.sum(), 1)))
+    adjacency, nodes, edges = _Barycenters.apply(descent, sizes, shares, *members)
+    return FlatGraphs(sizes, adjacency, nodes, edges, np.ones((sizes.sum(), 1)))
 
 
 class _Barycenters(torch.autograd.Function):
@@ -53,7 +54,9 @@ class _Barycenters(torch.autograd.Function):
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         (shares,), (sizes, members, masses) = ctx.saved_tensors, ctx.solved
         owners = np.repeat(np.arange(len(sizes)), shares.shape[1])
-        repeated = FlatGraphs(sizes, *upstream, np.empty((sizes.sum(), 0))).on_host().take(owners)
+        repeated = (
+            FlatGraphs._make([sizes, *upstream, np.empty((sizes.sum(), 0))]).on_host().take(owners)
+        )
         plans = Plans(repeated.sizes, members.sizes, masses)
         of_shares, of_members = np.zeros(len(owners)), []
         for slope, values, axes in zip(repeated[1:4], members[1:4], AXES, strict=False):
@@ -69,7 +72,7 @@ class _Barycenters(torch.autograd.Function):
 def _descend_block(
     tasks: list[tuple[Flat, np.ndarray, int]], descent: Descent
 ) -> list[tuple[np.ndarray, ...]]:
-    found = []
+    found: list[tuple[np.ndarray, ...]] = []
     for group, shares, size in tasks:
         alignment = Alignment(group, descent.loss)
         start = _start(group, shares, size)
@@ -82,16 +85,8 @@ def _start(group: Flat, shares: np.ndarray, size: int) -> Flat:
     """The weightiest of the graphs whose size is nearest, with even weights."""
     best = np.lexsort((-shares, np.abs(group.sizes - size)))[0]
     before, n = group.sizes[:best], group.sizes[best]
-    nodes, cells = (
-        slice(before.sum(), before.sum() + n),
-        slice(before @ before, before @ before + n * n),
-    )
+    node, cell = before.sum(), before @ before
+    cells, features = slice(cell, cell + n * n), group.features[node : node + n]
     even = np.full(n, 1 / n)
-    start = Flat(
-        group.sizes[best : best + 1],
-        group.adjacency[cells],
-        group.features[nodes],
-        group.edges[cells],
-        even,
-    )
+    start = Flat(np.array([n]), group.adjacency[cells], features, group.edges[cells], even)
     return start if n == size else Flat.of([resized(start.graph(), size)], Parts())

@@ -42,8 +42,9 @@ class Templates(nn.Module):
         return cls(state)
 
     def take(self, chosen: np.ndarray) -> FlatGraphs:
-        learned = (self.get_parameter(name) for name in _LEARNED)
-        graphs = FlatGraphs(self.sizes.cpu().numpy(), *learned, self.weights).take(chosen)
+        adjacency, nodes, edges = (self.get_parameter(name) for name in _LEARNED)
+        sizes = self.sizes.cpu().numpy()
+        graphs = FlatGraphs(sizes, adjacency, nodes, edges, self.weights).take(chosen)
         fields = {
             name: getattr(graphs, name) * self.get_buffer(f"{name}_unit") for name in _LEARNED
         }

@@ -137,7 +137,7 @@ def test_early_stopping_keeps_the_best_epoch():
 
 def test_an_encoder_of_the_users_own_takes_any_objects_and_is_given_again_to_load(tmp_path):
     words = ["ring", "rings", "ringed", "path", "paths", "pathed"]
-    fitted = small(encoder=Words()).fit(words, [chain(4, w[0] == "r", 0) for w in words])
+    fitted = small(encoder=Words()).fit(np.array(words), [chain(4, w[0] == "r", 0) for w in words])
     fitted.save(tmp_path / "m")
     with pytest.raises(InputError, match="weights of a Words"):
         NeuralBarycenter.load(tmp_path / "m")
