@@ -7,12 +7,11 @@ import numpy as np
 
 from graphpred.graph import Graph
 from graphpred.graph_list import GraphList
-from graphpred.transport.barycenter import Alignment, resized
+from graphpred.transport.alignment import FRESH, WARM_OR_FRESH, Alignment
+from graphpred.transport.barycenter import resized
 from graphpred.transport.packing import Flat, Parts
 from graphpred.transport.problem import Loss
 from graphpred.transport.solver import Effort
-
-_FIRST, _AGAIN = Effort(tol=1e-3, small=0), Effort(restarts=1, tol=1e-3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ class Neighbourhood:
         centre = Flat.of([resized(first, size)], Parts())
         self._alignment.forget()
         for step in range(steps):
-            self._alignment.align(centre, _AGAIN if step else _FIRST)
+            self._alignment.align(centre, WARM_OR_FRESH if step else FRESH)
             shares = self.weights if step else _positive_shares(self.weights)
             centre = self._alignment.average(centre, shares)
         return self._clipped(centre)
@@ -58,7 +57,7 @@ class Neighbourhood:
     def pull(self, graph: Graph) -> tuple[float, Graph]:
         """The loss of a graph in the last barycenter's frame, and the average in its own."""
         centre = Flat.of([graph], Parts())
-        loss = float(self.weights @ self._alignment.align(centre, _AGAIN))
+        loss = float(self.weights @ self._alignment.align(centre, WARM_OR_FRESH))
         return loss, self._clipped(self._alignment.average(centre, self.weights))
 
     def loss_of(self, graph: Graph) -> float:

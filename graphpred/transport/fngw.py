@@ -33,7 +33,7 @@ def fngw(
 
     Finds a local minimum, over the plans π whose marginals are the nodes' weights, of::
 
-        (Σ_ijkl [α·|E_ik − E'_jl|^q + β·|A_ik − A'_jl|^q + (1−α−β)·|F_i − F'_j|^q]^p π_ij π_kl)^(1/p)
+        (Σ_ijkl [α|E_ik − E'_jl|^q + β|A_ik − A'_jl|^q + (1−α−β)|F_i − F'_j|^q]^p π_ij π_kl)^(1/p)
 
     The cost depends neither on the numbering of the nodes nor on the order of `g` and `h`.
 

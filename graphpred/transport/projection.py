@@ -14,14 +14,16 @@ def project(
     shares: np.ndarray,
     plans: np.ndarray,
     weights: np.ndarray,
+    apart: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Σ_k λ_k P_k A_k P_kᵀ, Σ_k λ_k P_k F_k and Σ_k λ_k P_k E_k P_kᵀ, where P_k = π_k / p.
 
-    The graphs and the result are arrays of a `Flat`, and the plans lie end to end.
+    The graphs and the result are arrays of a `Flat`, and the plans lie end to end. If `apart`,
+    the result holds a graph for each term in place of their sum.
     """
-    n, width = len(weights), edges.shape[1]
-    structure, links = np.zeros(n * n), np.zeros((n * n, width))
-    nodes, moved = np.zeros((n, features.shape[1])), np.empty((1 + width, n))
+    n, width, count = len(weights), edges.shape[1], len(sizes) if apart else 1
+    structure, links = np.zeros(count * n * n), np.zeros((count * n * n, width))
+    nodes, moved = np.zeros((count * n, features.shape[1])), np.empty((1 + width, n))
     node = cell = offset = 0
     for graph, m in enumerate(sizes):
         columns = np.empty((m, n))
@@ -37,14 +39,14 @@ def project(
                         for k in range(n):
                             moved[c, k] += value * columns[other, k]
             for i in range(n):
-                mass = shares[graph] * columns[j, i]
+                mass, row = shares[graph] * columns[j, i], apart * graph * n + i
                 if mass != 0:
                     for s in range(features.shape[1]):
-                        nodes[i, s] += mass * features[node + j, s]
+                        nodes[row, s] += mass * features[node + j, s]
                     for k in range(n):
-                        structure[i * n + k] += mass * moved[0, k]
+                        structure[row * n + k] += mass * moved[0, k]
                         for t in range(width):
-                            links[i * n + k, t] += mass * moved[1 + t, k]
+                            links[row * n + k, t] += mass * moved[1 + t, k]
             cell += m
         node, offset = node + m, offset + n * m
     return structure, nodes, links

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from oracles import graphs, objective, random_graph, renumbered, trade_offs
 
 from graphpred import Graph, InputError, barycenter, fngw, pairwise_fngw
-from graphpred.transport.barycenter import Alignment, resized
+from graphpred.transport.alignment import Alignment
+from graphpred.transport.barycenter import resized
 from graphpred.transport.packing import Flat, Parts
 from graphpred.transport.problem import Loss
 
