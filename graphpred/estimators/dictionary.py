@@ -244,7 +244,7 @@ def _transported(
     size, shares = plans[0].shape[1], np.full(len(graphs), 1 / len(graphs))
     flat = Flat.of(graphs, Parts())
     backward = np.concatenate([plan.T for plan in plans], axis=None)
-    structure, nodes, edges = project(*flat[:4], shares, backward, np.ones(size))
+    structure, nodes, edges = project(*flat[:4], shares, backward, np.ones(size), False)
     structure, edges = structure.reshape(size, size), edges.reshape(size, size, edges.shape[1])
     weights = np.add.reduceat(np.concatenate(plans), np.cumsum(flat.sizes) - flat.sizes)
     pair_mass = weights.T @ weights / len(graphs)
