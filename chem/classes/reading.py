@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rdkit import Chem
 
-from chem.molecules.identity import parse_molecule
+from chem.molecules.identity import flat_smiles, parse_molecule
 from chem.molecules.reading import MoleculeRecord, read_molecules
 from chem.tables import ID_HEADERS, STRUCTURE_HEADERS, parse_number, simplify_header
 from graphpred.errors import InputError
@@ -33,7 +33,8 @@ def read_labelled(path: StrPath, label: str | None = None) -> LabelledMolecules:
     `label` names the column. By default it is ``label``, one of `LABEL_HEADERS`, or the only
     column that is neither a structure nor an id. Spellings of a class that differ in case, or that
     are the same number, are merged. A record without a structure or a label is left out with a
-    warning.
+    warning. Copies and stereoisomers with one label count once, so that no inner fold tests on
+    what it has learned.
     """
     records = []
     for record in read_molecules(path, {label: ()} if label else {"label": LABEL_HEADERS}):
@@ -53,7 +54,12 @@ def read_labelled(path: StrPath, label: str | None = None) -> LabelledMolecules:
             logger.warning("%s: left out, because %s", record.place, error)
     if not molecules:
         raise InputError(f"{path} has no molecule with a label")
-    return LabelledMolecules(molecules, _merge_spellings(path, labels))
+    examples: dict[tuple[str, str], Chem.Mol] = {}
+    for mol, name in zip(molecules, _merge_spellings(path, labels), strict=True):
+        examples.setdefault((flat_smiles(mol), name), mol)
+    if copies := len(molecules) - len(examples):
+        logger.info("%s: %d rows repeat a structure and its label, and count once", path, copies)
+    return LabelledMolecules(list(examples.values()), [name for _, name in examples])
 
 
 def _label_column(path: StrPath, records: list[MoleculeRecord], label: str | None) -> str | None:

@@ -12,12 +12,12 @@ from graphpred.errors import InputError
 from graphpred.graph import Graph
 from graphpred.model_file import Saveable
 
-NODE_KINDS = ("raw", "attributes", "neighbourhood", "colours")
+NODE_KINDS = ("raw", "attributes", "neighbourhood", "colours1", "colours3")
 STRUCTURES = ("adjacency", "shortest_paths")
 
 _MOST_LABEL_VALUES = 8
 """A feature column with more distinct values is an attribute, not a label."""
-_HOPS, _COLOUR_ROUNDS, _COLOUR_BITS = 2, 3, 24
+_HOPS, _COLOUR_BITS = 2, 24
 _WHITENING_FLOOR = 0.05
 _GRAIN = 2.0**-24
 """Results are rounded to this, because rounding errors depend on the numbering of the nodes."""
@@ -75,8 +75,8 @@ class Describer(Saveable):
         Whitened attributes, and with less weight the labels, the degree and the graph's size.
     neighbourhood
         Labels and degree, their means one and two hops away, and the graph's size.
-    colours
-        The bits of three rounds of Weisfeiler-Lehman colours, and the graph's size.
+    colours1, colours3
+        The bits of one or three rounds of Weisfeiler-Lehman colours, and the graph's size.
     """
 
     nodes: str = "raw"
@@ -132,8 +132,8 @@ class Describer(Saveable):
         node_labels = self._learn("node labels", lambda: label_columns(union.nodes))
         edge_labels = self._learn("edge labels", lambda: label_columns(union.edges))
         size = self._unit("size", np.log(np.repeat(union.sizes, union.sizes)))
-        if self.nodes == "colours":
-            rounds = islice(union.colours(node_labels, edge_labels), _COLOUR_ROUNDS + 1)
+        if self.nodes.startswith("colours"):
+            rounds = islice(union.colours(node_labels, edge_labels), int(self.nodes[-1]) + 1)
             shifts = np.arange(_COLOUR_BITS, dtype=np.uint64)
             bits = [(colours[:, None] >> shifts & 1).astype(float) for colours in rounds]
             return np.c_[self._unit("colours", *bits), 0.15 * size]

@@ -60,7 +60,8 @@ class View(Saveable):
 
 
 DEFAULT_VIEWS = (
-    View("colours", size=512),
+    View("colours1", size=256),
+    View("colours3", size=512),
     View("neighbourhood", size=256),
     View("attributes", size=1024),
     View("attributes", alpha=0.2, beta=0.1, size=50),

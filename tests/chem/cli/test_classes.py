@@ -46,6 +46,8 @@ def test_cross_validate(command, table):
         stream.write("OCC,alcohol\nNCC,=amine\n")
     done = command("cross-validate", table, "--repeats", 2, "--json")
     figures = json.loads(done.out)
-    assert (figures["accuracy"], figures["folds"], figures["repeats"]) == (1, 6, 2)
+    assert (figures["graphs"], figures["folds"], figures["repeats"]) == (12, 6, 2)
+    assert figures["accuracy"] > 0.8 > figures["majority"]
+    assert "2 rows repeat" in done.err
     assert "using 6 folds" in done.err
     assert "srgw or fngw" in command("cross-validate", table, "--method", "x").err

@@ -71,7 +71,7 @@ def test_costs_are_no_higher_than_pots():
     rng = np.random.default_rng(2)
     ours = theirs = 0
     for _ in range(20):
-        g, h = random_graph(rng, 9), random_graph(rng, 12)
+        g, h = (random_graph(rng, n, density=0.1, discrete=True) for n in (9, 12))
         features = ot.dist(g.node_features, h.node_features)
         plan, log = ot.gromov.semirelaxed_fused_gromov_wasserstein(
             features, g.adjacency, h.adjacency, g.weights, alpha=0.7, log=True, max_iter=200
