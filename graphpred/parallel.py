@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from functools import lru_cache
 from itertools import chain, islice
@@ -15,7 +14,6 @@ from graphpred.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
-_TASKS_PER_THREAD = 4
 
 
 def slices(length: int, size: int) -> list[slice]:
@@ -61,7 +59,9 @@ def _run(
     if len(first) < 2 or (client is None and joblib.effective_n_jobs(n_jobs) == 1):
         yield from (function(block, *shared) for block in blocks)
     elif client is not None:
-        yield from _on_cluster(client, function, blocks, shared)
+        from graphpred.cluster import run_on_cluster
+
+        yield from run_on_cluster(client, function, blocks, shared)
     elif prefer == "threads":
         pool = joblib.Parallel(n_jobs, require="sharedmem", return_as="generator")
         yield from _quietly(pool(joblib.delayed(function)(block, *shared) for block in blocks))
@@ -92,32 +92,3 @@ def _call_with_file(function: Callable[..., R], block: Any, path: str) -> R:
 def _load_shared(path: str) -> tuple[Any, ...]:
     """What this run dumped a moment ago. Its arrays are mapped, so the processes share them."""
     return joblib.load(path, mmap_mode="c")
-
-
-def _on_cluster(
-    client: Any, function: Callable[..., R], blocks: Iterator[Any], shared: tuple[Any, ...]
-) -> Iterator[R]:
-    """joblib would scatter large arguments, which are lost with their worker. Tasks run again."""
-    import cloudpickle
-
-    def submit(*call: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(*call, pure=False)
-
-    everywhere = submit(cloudpickle.loads, cloudpickle.dumps((function, shared)))
-    window = _TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
-    running: deque[Any] = deque()
-    for block in blocks:
-        running.append(submit(_call_with_bytes, everywhere, cloudpickle.dumps(block)))
-        if len(running) > window:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
-
-
-def _call_with_bytes(work: tuple[Callable[..., R], tuple[Any, ...]], block: bytes) -> R:
-    import cloudpickle
-
-    function, shared = work
-    return function(cloudpickle.loads(block), *shared)

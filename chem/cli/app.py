@@ -7,6 +7,7 @@ import sys
 import typer
 
 from chem.cli import classes, demo, distances, evaluate, fingerprints, predict, spectra
+from chem.cli.cluster import with_scheduler
 from graphpred.errors import InputError
 
 app = typer.Typer(
@@ -21,14 +22,14 @@ download = typer.Typer(help="Bring a public data set into your cache.", no_args_
 
 app.command()(demo.demo)
 app.command()(fingerprints.fingerprint)
-app.command()(predict.predict)
+app.command()(with_scheduler(predict.predict))
 app.command()(evaluate.evaluate)
-app.command()(distances.distances)
-fit.command("fingerprints")(fingerprints.fit)
-fit.command("spectra")(spectra.fit)
+app.command()(with_scheduler(classes.cross_validate))
+app.command()(with_scheduler(distances.distances))
+fit.command("fingerprints")(with_scheduler(fingerprints.fit))
+fit.command("spectra")(with_scheduler(spectra.fit))
+fit.command("classes")(with_scheduler(classes.fit_classes))
 download.command("massbank")(spectra.download)
-app.command()(classes.cross_validate)
-fit.command("classes")(classes.fit_classes)
 download.command("tu")(classes.download_tu)
 app.add_typer(fit, name="fit")
 app.add_typer(download, name="download")

@@ -1,0 +1,100 @@
+"""The same results from a real Dask cluster on loopback as from one machine."""
+
+import os
+import signal
+import time
+import uuid
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from oracles import random_graph
+
+from chem import FingerprintDecoder
+from graphpred import SketchedILE
+from graphpred.parallel import map_blocks
+
+distributed = pytest.importorskip("distributed")
+
+MOLECULES = [
+    head + "C" * n + tail for head in ("C", "O", "N#C") for n in range(8) for tail in "CON"
+]
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 100}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def tasks_run(client):
+    return client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+
+
+@pytest.fixture
+def on_cluster(client):
+    """Calls a function in a joblib Dask context, and checks that the cluster got work."""
+
+    def run(function, *arguments):
+        before = tasks_run(client)
+        with joblib.parallel_config("dask", client=client):
+            result = function(*arguments)
+        assert tasks_run(client) > before
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize("where", ["processes", "cluster"])
+def test_each_worker_gets_what_is_shared_once(on_cluster, where):
+    def stamp(block, shared):
+        time.sleep(0.02)
+        return block, os.getpid(), shared.setdefault("copy", uuid.uuid4().hex + str(os.getpid()))
+
+    def run():
+        return list(map_blocks(stamp, range(30), {}, n_jobs=2, prefer="processes"))
+
+    found = on_cluster(run) if where == "cluster" else run()
+    assert [block for block, *_ in found] == list(range(30))
+    copies = {(pid, copy) for _, pid, copy in found}
+    assert len(copies) == len(dict(copies))
+    assert os.getpid() not in dict(copies)
+
+
+def test_the_sketched_fit(on_cluster, monkeypatch):
+    monkeypatch.setattr("graphpred.regression.ridge._BLOCK_CELLS", 1)
+    rng = np.random.default_rng(0)
+    X, graphs = rng.random((300, 5)), [random_graph(rng, 3)] * 300
+    here = SketchedILE(sketch_size=20).fit(X, graphs)
+    there = on_cluster(SketchedILE(sketch_size=20).fit, X, graphs)
+    np.testing.assert_allclose(there.weights(X[:3]), here.weights(X[:3]), atol=1e-12)
+
+
+def test_the_scheduler_option(client, command, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphpred.transport.matching._BLOCK_WORK", 1e6)
+    (tmp_path / "m.smi").write_text("\n".join(MOLECULES))
+    here, before = command("distances", tmp_path / "m.smi"), tasks_run(client)
+    there = command("distances", tmp_path / "m.smi", "--scheduler", client.scheduler.address)
+    assert (there.code, there.out) == (0, here.out)
+    assert tasks_run(client) > before
+
+
+def test_prediction_outlives_a_killed_worker(client, on_cluster, monkeypatch):
+    monkeypatch.setattr("chem.fingerprints.decoder._QUERIES_PER_BLOCK", 1)
+    decoder = FingerprintDecoder(decoder="barycenter").fit(MOLECULES[::2])
+    queries = decoder.transform(MOLECULES[1::2])
+    here = decoder.propose(queries)
+
+    def interrupted():
+        for position, block in enumerate(decoder.stream(queries)):
+            if position == 3:
+                os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
+            yield block
+
+    there = on_cluster(lambda: pd.concat(interrupted(), ignore_index=True))
+    pd.testing.assert_frame_equal(there, here)
