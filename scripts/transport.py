@@ -1,40 +1,17 @@
 """The FNGW solver and its barycenters beside POT, on one thread. `--quick` takes fewer pairs."""
 
-import gzip
 import sys
 
 import numpy as np
-import ot
 import pandas as pd
 from common import DATA, print_table, timed
+from peers import molecules, plain_graph, pot_barycenter, pot_fgw, random_graph
 from threadpoolctl import threadpool_limits
 
-from chem import to_graph
 from graphpred import Graph, barycenter, fngw, pairwise_fngw
 
 QUICK = "--quick" in sys.argv
 FGW = {"alpha": 0, "beta": 0.5}
-
-
-def plain_graph(smiles):
-    """Elements alone as node features, as the reference costs in pairs/ have them."""
-    graph = to_graph(smiles)
-    return Graph(graph.adjacency, graph.node_features[:, :10], graph.edge_features)
-
-
-def molecules(name, size, count):
-    with gzip.open(DATA / name / "train.smi.gz", "rt") as lines:
-        smiles = [line.split()[0] for line in lines]
-    np.random.default_rng(1).shuffle(smiles)
-    graphs = (graph for graph in map(plain_graph, smiles) if graph.size == size)
-    return [next(graphs) for _ in range(count)]
-
-
-def pot_fgw(g, h, beta=0.5):
-    """POT's cost, and its seconds. Copying the arrays is not timed."""
-    arrays = [np.array(array) for array in (g.adjacency, h.adjacency, g.weights, h.weights)]
-    costs = ot.dist(g.node_features, h.node_features)
-    return timed(ot.gromov.fused_gromov_wasserstein2, costs, *arrays, alpha=beta)
 
 
 def pairwise_row(label, graphs):
@@ -60,24 +37,15 @@ def barycenter_row(label, graphs):
     measured = []
     for first in range(0, len(graphs), 10):
         gs = graphs[first : first + 10]
-        arrays = (
-            [np.array(getattr(g, part)) for g in gs] for part in ("node_features", "adjacency")
-        )
-        (features, structure), peer = timed(
-            ot.gromov.fgw_barycenters, gs[0].size, *arrays, alpha=0.5, random_state=0
-        )
+        theirs, peer = timed(pot_barycenter, gs, gs[0].size)
         ours, seconds = timed(barycenter, gs, size=gs[0].size, **FGW)
         losses = [
             np.mean([min(fngw(centre, g, **FGW).cost, pot_fgw(centre, g)[0]) for g in gs])
-            for centre in (ours, Graph(structure, features))
+            for centre in (ours, theirs)
         ]
         measured.append((1e3 * seconds, 1e3 * peer, *losses))
     seconds, peer = np.median(measured, axis=0)[:2]
     return label, seconds, peer, peer / seconds, *np.mean(measured, axis=0)[2:]
-
-
-def random_graph(rng, n):
-    return Graph(rng.random((n, n)), rng.random((n, 3)), weights=rng.random(n) + 0.1)
 
 
 def single_row(label, pairs):
