@@ -16,12 +16,13 @@ from graphpred.transport.packing import Flat, Parts
 from graphpred.transport.problem import Loss
 
 _BLOCK = 64
-_TOLERANCE = 1e-3
+_TOLERANCE = 5e-3
 
 
 class Descent(NamedTuple):
     loss: Loss
     max_iter: int
+    """With 0, the graphs are aligned once with the start, and averaged."""
     n_jobs: int | None = 1
 
 
@@ -75,8 +76,10 @@ def _descend_block(
     found: list[tuple[np.ndarray, ...]] = []
     for group, shares, size in tasks:
         alignment = Alignment(group, descent.loss)
-        start = _start(group, shares, size)
-        centre, _ = alignment.descend(start, shares, descent.max_iter, _TOLERANCE)
+        centre = _start(group, shares, size)
+        if descent.max_iter:
+            centre = alignment.loosen(centre, shares)
+        centre, _ = alignment.descend(centre, shares, descent.max_iter, _TOLERANCE)
         found.append((*alignment.average(centre, shares)[1:4], alignment.plans))
     return found
 

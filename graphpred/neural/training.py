@@ -19,7 +19,7 @@ from graphpred.parallel import slices
 from graphpred.progress import track
 from graphpred.transport.solver import Effort
 
-_EFFORT = Effort(tol=1e-4)
+_EFFORT = Effort(tol=1e-4, small=0)
 _SHARPNESS_RATE = 0.02
 _DECAY_STEPS = 300
 

@@ -60,6 +60,16 @@ def test_every_weight_gradient_matches_finite_differences(loss):
     assert torch.autograd.gradcheck(cost, (g[3], h[3]), atol=1e-6)
 
 
+@pytest.mark.parametrize("trade_off", [(1 / 3, 1 / 3), (0, 1)])
+def test_a_small_change_moves_the_cost_little(trade_off):
+    torch.manual_seed(0)
+    shapes = (100, 7, 7), (100, 7, 3), (100, 7, 7, 2)
+    outputs, targets = ([torch.rand(shape).double() for shape in shapes] for _ in range(2))
+    moved = [part + 1e-8 * torch.randn_like(part) for part in outputs]
+    change = fngw_loss(moved, targets, *trade_off) - fngw_loss(outputs, targets, *trade_off)
+    assert (change.abs() > 1e-6).sum() <= 2
+
+
 def test_gradients_match_pot_at_the_same_plan():
     rng = np.random.default_rng(3)
     g, h = generic_graph(rng, 6, False), generic_graph(rng, 7, False)

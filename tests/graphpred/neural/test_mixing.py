@@ -3,7 +3,7 @@ import pytest
 import torch
 from oracles import random_graph
 
-from graphpred import barycenter, fngw
+from graphpred import barycenter, pairwise_fngw
 from graphpred.neural.batches import flatten
 from graphpred.neural.mixing import Descent, barycenters
 from graphpred.transport.matching import checked_loss
@@ -17,16 +17,16 @@ def members():
     return [random_graph(rng, n, directed=True, density=0.8) for n in (4, 3, 4, 5, 2, 3)]
 
 
-def test_the_result_is_the_librarys_barycenter():
+def test_the_result_is_as_good_as_the_librarys_barycenter():
     graphs, sizes = members(), np.array([4, 6])
     found = barycenters(flatten(graphs), SHARES, sizes, Descent(LOSS, 100)).to_graphs()
     for ours, group, shares, size in zip(
         found, (graphs[:3], graphs[3:]), SHARES, sizes, strict=True
     ):
         assert ours.size == size
-        assert fngw(ours, barycenter(group, shares.numpy(), size)).cost == pytest.approx(
-            0, abs=1e-4
-        )
+        centres = [ours, barycenter(group, shares.numpy(), size)]
+        loss, reference = pairwise_fngw(centres, group, restarts=4) @ shares.numpy()
+        assert loss == pytest.approx(reference, rel=0.02)
 
 
 def test_gradients_match_finite_differences():
