@@ -14,12 +14,12 @@ from chem.fingerprints.formats import FingerprintRecord, as_records, as_vector
 from chem.fingerprints.kinds import FingerprintType
 from chem.fingerprints.search.engine import DEFAULT_STEPS, MoleculeSearch
 from chem.fingerprints.search.formula import Formula
-from chem.fingerprints.search.proposals import Proposal, search_molecules
+from chem.fingerprints.search.proposals import STATUS, Proposal, search_molecules
 from chem.fingerprints.search.query import UnanswerableError
 from chem.fingerprints.search.sampling import Reservoir
 from chem.fingerprints.training import read_training_set
 from chem.molecules.identity import flat_smiles, parse_molecule
-from chem.results import RESULT_COLUMNS
+from chem.results import RESULT_COLUMNS, Results
 from graphpred.errors import InputError
 from graphpred.estimators.ile import SketchedILE
 from graphpred.model_file import Saveable
@@ -27,7 +27,7 @@ from graphpred.parallel import batched, map_blocks
 
 logger = logging.getLogger(__name__)
 
-COLUMNS = [*RESULT_COLUMNS, "tanimoto", "exact_matches", "ile_score"]
+COLUMNS = [*RESULT_COLUMNS, "tanimoto", "exact_matches"]
 DECODERS = ("search", "barycenter")
 _PENALTY = 0.01
 """n·λ. A fingerprint all but fixes its molecule, so the ridge nearly interpolates."""
@@ -117,7 +117,7 @@ class FingerprintDecoder(Saveable, BaseEstimator):
     def propose(self, X: Any, top: int = 5, formula: Formulas = None) -> pd.DataFrame:
         """The RESULTS table: up to `top` distinct molecules for each fingerprint."""
         blocks = list(self.stream(X, top, formula))
-        return pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame(columns=COLUMNS)
+        return Results(pd.concat(blocks, ignore_index=True) if blocks else None, columns=COLUMNS)
 
     def stream(self, X: Any, top: int = 5, formula: Formulas = None) -> Iterator[pd.DataFrame]:
         """`propose` in blocks, in constant memory. `X` may be what `read_fingerprints` gives."""
@@ -199,7 +199,7 @@ def _decode(records: list[FingerprintRecord], model: FingerprintDecoder, top: in
 
 
 def _no_answer(status: str) -> Proposal:
-    return Proposal("", np.nan, 0.0, status, np.nan, 0, np.nan)
+    return Proposal("", np.nan, 0.0, status, np.nan, 0)
 
 
 def _obstacle(record: FingerprintRecord) -> str:
@@ -232,10 +232,9 @@ def _by_barycenter(
         found = barycenter_molecules(near)
         vectors = np.array([as_vector(smiles, model.kind_) for smiles, _ in found])
         similarity = np.minimum(vectors, query).sum(axis=1) / np.maximum(vectors, query).sum(axis=1)
-        exact = (vectors == query).all(axis=1)
-        n_exact, statuses = int(exact.sum()), np.where(exact, "exact", "approximate").tolist()
-        shares = exact / max(n_exact, 1)
+        exact = (vectors == query).all(axis=1).tolist()
+        n_exact = sum(exact)
         yield [
-            Proposal(smiles, -loss, shares[i], statuses[i], float(similarity[i]), n_exact, -loss)
-            for i, (smiles, loss) in enumerate(found[:top])
+            Proposal(smiles, -loss, same / max(n_exact, 1), STATUS[same], tanimoto, n_exact)
+            for (smiles, loss), same, tanimoto in zip(found[:top], exact, similarity, strict=False)
         ]

@@ -77,7 +77,7 @@ class MoleculeSearch(Saveable):
         steps : int
             The budget. When it ends, the best so far are returned.
         known : iterable of Mol
-            Molecules to consider in any case.
+            Molecules that are known to exist, and are considered in any case.
         seeds : iterable of Mol
             Molecules near the answer, the nearest first. Only as many are taken as are needed.
         """
@@ -88,7 +88,8 @@ class MoleculeSearch(Saveable):
         seeds = iter(seeds)
         with rdBase.BlockLogs():
             for mol in known:
-                findings.add(mol, prior.log_probability(mol))
+                if hit := findings.add(mol, prior.log_probability(mol)):
+                    findings.known.add(hit.smiles)
             if can_assemble(self.kind):
                 _assemble(findings, prior, steps, top, seeds)
             if not can_assemble(self.kind) or len(findings.ranked()) < top:

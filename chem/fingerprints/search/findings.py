@@ -9,6 +9,9 @@ from scipy.special import expit, softmax
 from chem.fingerprints.search.query import Query
 from chem.molecules.identity import flat_smiles
 
+_TEMPERATURE = 2.0
+_CROWD = 50
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -41,8 +44,10 @@ class Findings:
     def __init__(self, query: Query) -> None:
         self.query = query
         self.steps = 0
-        #: Whether the search for exact matches ran out of molecules rather than of steps.
-        self.searched_out = False
+        #: Whether the search for the best hit ended because more steps no longer changed it.
+        self.settled = False
+        #: The SMILES of the hits that are training molecules.
+        self.known: set[str] = set()
         self._hits: dict[str, Hit] = {}
 
     def add(self, mol: Chem.Mol, log_prior: float) -> Hit | None:
@@ -68,21 +73,19 @@ class Findings:
 
     def with_confidence(self) -> list[Hit]:
         """The ranked hits. Exact matches, if there are any, share all the confidence."""
-        STEPS.append(self.steps)
         ranked = self.ranked()
-        if not ranked:
-            return []
         rivals = self.exact() or ranked
-        shares = softmax(np.array([hit.score for hit in rivals]) / TEMP) * self._trust(ranked[0])
+        if not rivals:
+            return []
+        scores = np.array([hit.score for hit in rivals])
+        # The prior favours small molecules; one that is known to exist need not pay for its size.
+        scores[[hit.exact and hit.smiles in self.known for hit in rivals]] = scores.max()
+        shares = softmax(scores / _TEMPERATURE) * self._trust(rivals)
         rated = zip(rivals, shares.tolist(), strict=True)
         return [replace(hit, confidence=share) for hit, share in rated] + ranked[len(rivals) :]
 
-    def _trust(self, best: Hit) -> float:
-        """The probability that the truth is among the hits at all."""
-        if best.exact:
-            return 1.0 if self.searched_out else 0.9
-        return float(expit((best.similarity - 0.7) / 0.04)) * (1.0 if self.searched_out else 0.3)
-
-
-TEMP = 1
-STEPS = []
+    def _trust(self, rivals: list[Hit]) -> float:
+        """The probability that the truth is among the rivals at all."""
+        if rivals[0].exact:
+            return (1.0 if self.settled else 0.9) / (1 + (len(rivals) - 1) / _CROWD)
+        return float(expit((rivals[0].similarity - 0.6) / 0.06)) * (1.0 if self.settled else 0.2)

@@ -33,8 +33,8 @@ def add_atom(atoms: np.ndarray, head: np.void, types: np.ndarray, number: int) -
     atom.type, atom.degree = number, kind.degree
     atom.n_bonds = atom.finished = atom.counted = atom.depth = atom.parent = 0
     atom.bond[0] = 0
-    for radius in range(MAX_RADIUS + 1):
-        atom.reach[radius] = 0
+    for word in range(2 * MAX_RADIUS):
+        atom.reach[word] = 0
     atom.identifier[0] = kind.identifier
     atom.system = index if kind.in_ring else -1
     atom.awaits_ring = kind.in_ring > 0

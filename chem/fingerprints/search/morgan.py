@@ -20,7 +20,7 @@ AROMATIC = 3
 
 ATOM = np.dtype(
     [
-        ("reach", np.int64, MAX_RADIUS + 1),  # by radius, a bit for each bond of the environment
+        ("reach", np.int64, 2 * MAX_RADIUS),  # two words a radius: a bit for each of its bonds
         ("label", np.int64, 3),  # room for hashing the whole molecule
         ("identifier", np.uint32, MAX_RADIUS + 1),
         ("neighbour", np.int8, MAX_DEGREE),
@@ -67,8 +67,8 @@ def add_bond(atoms: np.ndarray, first: int, second: int, bond: int, number: int)
         atom.neighbour[atom.n_bonds] = there
         atom.bond[atom.n_bonds] = bond
         atom.n_bonds += 1
-        # Bonds 64 apart share a bit, but two environments never differ by those alone.
-        atom.reach[1] |= 1 << (number & 63)
+        # Bonds 128 apart share a bit. RDKit has the last word on any molecule so large.
+        atom.reach[number >> 6 & 1] |= 1 << (number & 63)
 
 
 @hot
@@ -124,10 +124,9 @@ def _identify(atoms: np.ndarray, index: int, level: int) -> None:
         identifier, previous = mix_neighbour(identifier, least), least
     atom.identifier[level] = identifier
     if level > 1:
-        reach = 0
-        for slot in range(atom.degree):
-            reach |= atoms[atom.neighbour[slot]].reach[level - 1]
-        atom.reach[level] = reach
+        for word in range(2 * level - 2, 2 * level):
+            for slot in range(atom.degree):
+                atom.reach[word] |= atoms[atom.neighbour[slot]].reach[word - 2]
     atom.finished = level
 
 
@@ -135,19 +134,24 @@ def _identify(atoms: np.ndarray, index: int, level: int) -> None:
 def _is_duplicate(atoms: np.ndarray, size: int, index: int, level: int) -> bool:
     """Of environments with the same bonds, RDKit keeps the least radius, then identifier."""
     atom = atoms[index]
-    reach, identifier = atom.reach[level], atom.identifier[level]
+    reach, identifier = _reach(atoms, index, level), atom.identifier[level]
     for rival in range(size):
         other = atoms[rival]
-        if other.reach[1] & ~reach:
+        if other.reach[0] & ~reach[0] or other.reach[1] & ~reach[1]:
             continue
         for lower in range(1, min(level, other.counted + 1)):
-            if other.reach[lower] == reach:
+            if _reach(atoms, rival, lower) == reach:
                 return True
         if (
             other.finished >= level
             and other.counted >= level - 1
-            and other.reach[level] == reach
+            and _reach(atoms, rival, level) == reach
             and (other.identifier[level], rival) < (identifier, index)
         ):
             return True
     return False
+
+
+@hot
+def _reach(atoms: np.ndarray, index: int, level: int) -> tuple[int, int]:
+    return atoms[index].reach[2 * level - 2], atoms[index].reach[2 * level - 1]

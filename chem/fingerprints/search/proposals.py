@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
-from scipy.special import softmax
 
 from chem.fingerprints.barycenters import barycenter_molecules
 from chem.fingerprints.search.engine import MoleculeSearch
@@ -16,10 +15,10 @@ from chem.molecules.rounding import to_mol
 from graphpred.estimators.ile import SketchedILE
 from graphpred.estimators.neighbourhood import Neighbourhood
 
+STATUS = {True: "exact", False: "approximate"}
 _MOST_TWINS = 100
 _MOST_RANKED = 20
 _NEIGHBOUR_SEEDS = 25
-_ILE_TEMPERATURE = 0.01
 
 
 class Proposal(NamedTuple):
@@ -31,29 +30,27 @@ class Proposal(NamedTuple):
     status: str
     tanimoto: float
     exact_matches: int
-    ile_score: float
 
 
 def search_molecules(
     values: np.ndarray, formula: str, top: int, steps: int, engine: MoleculeSearch, ile: SketchedILE
 ) -> list[Proposal]:
-    """Up to `top` molecules. Exact matches come first, and their score is their confidence.
+    """Up to `top` molecules, the exact matches first.
 
-    The score of the others is their log posterior, which is negative.
+    An exact match scores exp(its ILE score − the best one's), which is positive. Any other
+    molecule scores its log posterior, which is not.
     """
     near = _Surroundings(values, ile)
     hits = engine.search(
         values, formula=formula, top=top, steps=steps, known=near.twins(), seeds=near.seeds()
     )
-    exact = [hit for hit in hits if hit.exact]
-    proposals = _in_ile_order(exact, near, top) + [
-        Proposal(
-            *(hit.smiles, min(hit.score, 0.0), hit.confidence, "approximate", hit.similarity),
-            *(len(exact), np.nan),
-        )
-        for hit in hits[len(exact) :]
+    n_exact = sum(hit.exact for hit in hits)
+    scored = _in_ile_order(hits[: min(n_exact, max(top, _MOST_RANKED))], near)
+    scored += [(hit, min(hit.score, 0.0)) for hit in hits[n_exact:]]
+    return [
+        Proposal(hit.smiles, score, hit.confidence, STATUS[hit.exact], hit.similarity, n_exact)
+        for hit, score in scored[:top]
     ]
-    return proposals[:top]
 
 
 class _Surroundings:
@@ -84,16 +81,9 @@ class _Surroundings:
             yield Chem.MolFromSmiles(smiles)
 
 
-def _in_ile_order(exact: list[Hit], near: _Surroundings, top: int) -> list[Proposal]:
-    """The likeliest of the exact matches, which share their confidence anew by ILE score."""
-    hits = exact[: max(top, _MOST_RANKED)]
+def _in_ile_order(hits: list[Hit], near: _Surroundings) -> list[tuple[Hit, float]]:
     if len(hits) < 2:
-        return [
-            Proposal(h.smiles, h.confidence, h.confidence, "exact", 1.0, 1, np.nan) for h in hits
-        ]
-    scores = np.array([-near.neighbourhood.loss_of(to_graph(hit.smiles)) for hit in hits])
-    shares = softmax(scores / _ILE_TEMPERATURE) * sum(hit.confidence for hit in hits)
-    return [
-        Proposal(hits[i].smiles, shares[i], shares[i], "exact", 1.0, len(exact), scores[i])
-        for i in np.argsort(-scores, kind="stable")
-    ]
+        return [(hit, 1.0) for hit in hits]
+    losses = np.array([near.neighbourhood.loss_of(to_graph(hit.smiles)) for hit in hits])
+    scores = np.exp(losses.min() - losses).tolist()
+    return sorted(zip(hits, scores, strict=True), key=lambda pair: -pair[1])

@@ -47,7 +47,7 @@ def assemble_exactly(findings: Findings, prior: Prior, limit: int) -> None:
         if n_known == n_before > 0 and width > _SETTLED_WIDTH:
             break
     findings.steps += assembler.steps
-    findings.searched_out = assembler.exhausted
+    findings.settled = assembler.exhausted and n_known > 0
 
 
 def assemble_parts(findings: Findings, prior: Prior, limit: int) -> None:
@@ -93,10 +93,11 @@ def assemble_likeliest(findings: Findings, prior: Prior, limit: int, top: int) -
             if len(accepted) >= top + (0 if ranked and ranked[0].exact else _RUNNERS_UP):
                 break
         if len(ranked := findings.ranked()) >= top:
-            leaders.append(best := ranked[0])
-            if best.exact or leaders.count(best) >= (
-                2 if best.similarity > _SURE_SIMILARITY else 3
-            ):
+            if ranked[0].exact:
+                break
+            leaders.append(ranked[0])
+            if leaders.count(ranked[0]) >= (2 if ranked[0].similarity > _SURE_SIMILARITY else 3):
+                findings.settled = True
                 break
     findings.steps += assembler.steps
 
