@@ -24,7 +24,7 @@ MAX_LINE_CHARACTERS = 2**24
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _ENCODING_SAMPLE_BYTES = 2**22
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
+UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 
 def extension(path: StrPath) -> str:
@@ -43,7 +43,7 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
     try:
         with opener(path, "rb") as stream:
             yield stream if stream.seekable() else io.BytesIO(stream.read())
-    except _UNPACKING_ERRORS as error:
+    except UNPACKING_ERRORS as error:
         raise InputError(f"{path} is damaged or cut off ({error})") from error
 
 
@@ -74,18 +74,18 @@ def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
 
 
 @contextmanager
-def open_archive(path: StrPath) -> Iterator[zipfile.ZipFile]:
+def open_archive(path: StrPath, limit: int = MAX_UNPACKED_BYTES) -> Iterator[zipfile.ZipFile]:
     """Open a zip archive, unless it is damaged or would unpack to more than the limit."""
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-            if size > MAX_UNPACKED_BYTES:
+            if size > limit:
                 raise InputError(
                     f"{path} unpacks to {size / 2**30:.1f} GiB; "
-                    f"the limit is {MAX_UNPACKED_BYTES / 2**30:.0f} GiB"
+                    f"the limit is {limit / 2**30:.0f} GiB"
                 )
             yield archive
-    except (*_UNPACKING_ERRORS, NotImplementedError) as error:
+    except (*UNPACKING_ERRORS, NotImplementedError) as error:
         raise InputError(f"{path} is damaged, cut off or of another format ({error})") from error
 
 

@@ -70,6 +70,11 @@ class Graph(Saveable):
             f"{self.edge_features.shape[2]} edge features)"
         )
 
+    def _repr_png_(self) -> bytes | None:
+        from graphpred.notebook import graph_png
+
+        return graph_png(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.adjacency, self.node_features, self.edge_features, self.weights)
 

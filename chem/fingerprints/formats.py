@@ -1,10 +1,11 @@
 """Fingerprints as users hold them: FPS, bit strings, a column for each bit, .npy, RDKit vectors."""
 
-import csv
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,14 @@ from rdkit import Chem
 from scipy import sparse
 
 from chem.fingerprints.kinds import FingerprintType
+from chem.fingerprints.wide import Entries, wide_rows
 from chem.molecules.identity import parse_molecule
 from chem.results import unique_ids
-from chem.tables import ID_HEADERS, MissingColumnError, parse_number, table_rows, unescape_cell
+from chem.tables import ID_HEADERS, parse_number
+from chem.tables.content import split_value, value_rows
+from chem.tables.source import Source
 from graphpred.errors import InputError
-from graphpred.files import StrPath, extension, open_binary, open_text
+from graphpred.files import StrPath, extension, is_gzipped
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +29,9 @@ _COLUMNS = {
     "id": ID_HEADERS,
     "formula": ("molecular_formula", "mf"),
 }
-_BITS, _HEX = re.compile("[01]+"), re.compile("([0-9a-fA-F]{2})+")
+_BITS, _DIGITS = re.compile("[01]+"), re.compile("[0-9a-fA-F]+")
+_SHORTEST = 40
+"""In digits: MACCS keys have 42, and an id that is an MD5 hash has 32."""
 _TRIAL_RECORDS = 100
 """A file whose first records are all unusable is refused as a whole."""
 _MAX_COUNT = 10_000
@@ -104,86 +110,60 @@ def _check_length(length: int, kind: FingerprintType) -> None:
 
 
 def _read_array(path: StrPath, kind: FingerprintType) -> Iterator[tuple[str, FingerprintRecord]]:
+    if is_gzipped(path):
+        raise InputError(f"{path}: unpack this file first; a .npy file is read in place")
     try:
-        if str(path).lower().endswith(".npy"):
-            array = np.lib.format.open_memmap(path, "r")
-        else:
-            with open_binary(path) as stream:
-                array = np.lib.format.read_array(stream)
-    except (ValueError, EOFError) as error:
+        array = np.lib.format.open_memmap(path, "r")
+    except (ValueError, EOFError, TokenError) as error:
         raise InputError(f"{path} is not a .npy file of numbers ({error})") from error
     for number, row in enumerate(np.atleast_2d(array), 1):
         yield f"{path}, row {number}", _record("", row, kind)
 
 
 def _read_text(path: StrPath, kind: FingerprintType) -> Iterator[tuple[str, FingerprintRecord]]:
-    try:
-        header, rows = table_rows(path, _COLUMNS, ["fingerprint"])
-    except MissingColumnError:
-        if extension(path) == ".xlsx":
-            raise
-        yield from _read_lines(path, kind)
-        return
-    for number, cells in rows:
-        row = dict(zip(header, cells, strict=True))
-        record = _record(row.get("id", ""), row["fingerprint"], kind, extension(path) == ".fps")
+    source = Source(path)
+    comments = [(number, line.strip()) for number, line in source.top_lines if line[0] == "#"]
+    for _, line in comments:
+        _check_header(line, path, kind)
+    start = next((number for number, line in comments if line.upper().startswith("#FPS")), 0)
+    is_fps = bool(start) or extension(path) == ".fps"
+    entries = _fps_entries(source, start, kind) if start else _table_entries(source, kind)
+    for number, row in entries:
+        record = _record(row.get("id", ""), row["fingerprint"], kind, is_fps)
         yield f"{path}, line {number}", record._replace(formula=row.get("formula", ""))
 
 
-def _read_lines(path: StrPath, kind: FingerprintType) -> Iterator[tuple[str, FingerprintRecord]]:
-    is_fps, started = extension(path) == ".fps", False
-    with open_text(path) as lines:
-        for number, line in _below_title(enumerate(map(str.strip, lines), 1)):
-            if line.startswith("#"):
-                is_fps |= line.upper().startswith("#FPS")
-                _check_header(line, path, kind)
-            elif line.strip(",;"):
-                name, item = _split(line)
-                if started or not _names_the_bits(item):
-                    yield f"{path}, line {number}", _record(name, item, kind, is_fps)
-                started = True
+def _fps_entries(source: Source, start: int, kind: FingerprintType) -> Entries:
+    """What stands above the ``#FPS1`` line is a title, unless it is a fingerprint."""
+    for number, line in source.lines():
+        if line.startswith("#"):  # files that were joined may be of different kinds
+            _check_header(line, source.path, kind)
+        elif (cells := split_value(line)) and (number > start or _is_fingerprint(cells[0], kind)):
+            yield number, {"fingerprint": cells[0], "id": cells[1]}
 
 
-def _below_title(lines: Iterator[tuple[int, str]]) -> Iterable[tuple[int, str]]:
-    """Short lines above the first ``#`` line of an FPS file are a title."""
-    top = list(islice(lines, 10))
-    start = next((i for i, (_, line) in enumerate(top) if line.upper().startswith("#FPS")), 0)
-    is_title = not any(re.search("[0-9a-fA-F]{16}", line) for _, line in top[:start])
-    return chain(top[start * is_title :], lines)
+def _table_entries(source: Source, kind: FingerprintType) -> Entries:
+    is_fingerprint = partial(_is_fingerprint, kind=kind)
+    cells = (cell for view in source.views for _, row in view.top for cell in row)
+    is_whole = (4 * len(cell) >= kind.n_bits and is_fingerprint(cell) for cell in cells)
+    if not any(is_whole) and (entries := wide_rows(source, _COLUMNS, kind.n_bits)):
+        return entries
+    header, rows = value_rows(source, _COLUMNS, "fingerprint", is_fingerprint)
+    names = header or ["fingerprint", "id"]
+    return ((number, dict(zip(names, row, strict=True))) for number, row in rows)
+
+
+def _is_fingerprint(text: str, kind: FingerprintType) -> bool:
+    """Whether it looks like one, even if of another length."""
+    return len(text) >= min(_SHORTEST, kind.n_bits // 4) and bool(_DIGITS.fullmatch(text))
 
 
 def _check_header(line: str, path: StrPath, kind: FingerprintType) -> None:
-    key, _, value = (part.strip() for part in line[1:].partition("="))
+    key, _, value = (part.strip() for part in line[1:].rstrip().rstrip(",;").partition("="))
     if key.lower() == "num_bits" and value != str(kind.n_bits):
         raise InputError(f"{path} has {value} bits, and the model takes {kind.n_bits}")
     if key.lower() == "type" and value and not kind.accepts(value):
         raise InputError(f"{path} is of type '{value}', and the model takes '{kind.declaration}'")
-
-
-def _split(line: str) -> tuple[str, str | list[str]]:
-    """A line's id, and its fingerprint: one cell, or a cell for each bit."""
-    if leading := re.fullmatch(r"([0-9a-fA-F]{32,})(?:\t| +)([^\t]*).*", line):
-        return unescape_cell(leading[2].strip()), leading[1]
-    mark = next((mark for mark in "\t;," if mark in line), " ")
-    try:
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=mark))]
-    except csv.Error:
-        return "", line
-    cells = [cell for cell in cells if cell] or [""]
-    if len(cells) >= 32:
-        # Fingerprints have a multiple of 8 bits, but for MACCS's 167; a cell more is the id.
-        if len(cells) % 8 in (0, 7) and len(cells) != 168:
-            return "", cells
-        if re.search("[^0-9.,eE+-]", cells[-1]) and not re.search("[^0-9.,eE+-]", cells[-2]):
-            return unescape_cell(cells[-1]), cells[:-1]
-        return unescape_cell(cells[0]), cells[1:]
-    longest = cells.pop(cells.index(max(cells, key=len)))
-    return unescape_cell(cells[0] if cells else ""), longest
-
-
-def _names_the_bits(item: str | list[str]) -> bool:
-    """Whether the cells are a header, such as ``bit0, bit1, …``: no fingerprint's all differ."""
-    return isinstance(item, list) and len(set(item)) == len(item) and "." not in item[-1]
 
 
 def _record(name: str, item: Any, kind: FingerprintType, is_fps: bool = False) -> FingerprintRecord:
@@ -194,18 +174,24 @@ def _record(name: str, item: Any, kind: FingerprintType, is_fps: bool = False) -
 
 
 def _decode(item: Any, kind: FingerprintType, is_fps: bool) -> Any:
+    if isinstance(item, str) and item.startswith("[") and item.endswith("]"):  # as pandas saves one
+        item = item[1:-1].replace(",", " ").split()
     if isinstance(item, list):
+        if set(item) <= {"0", "1"}:
+            return "".join(item)
         try:
             return [parse_number(cell) for cell in item]
         except ValueError as error:
             raise InputError(f"a fingerprint must hold numbers ({error})") from error
     if not isinstance(item, str):
         return item
+    if not item:
+        raise InputError("the fingerprint is missing")
     if kind.counts:
         raise InputError("the model takes counts, a column for each bit; this text holds none")
     if _BITS.fullmatch(item) and not is_fps:
         return item
-    if not _HEX.fullmatch(item):
+    if len(item) % 2 or not _DIGITS.fullmatch(item):
         raise InputError(
             f"'{item[:20]}' is not a fingerprint in hexadecimal or in bits; "
             "`graphpred fingerprint` makes them from molecules"

@@ -6,25 +6,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from chem.molecules.identity import parse_molecule
-from chem.tables import (
-    ID_HEADERS,
-    STRUCTURE_HEADERS,
-    Columns,
-    MissingColumnError,
-    simplify_header,
-    table_rows,
-    unescape_cell,
-)
+from chem.tables import ID_HEADERS, STRUCTURE_HEADERS, Columns, simplify_header
+from chem.tables.content import value_rows
+from chem.tables.source import Source
 from graphpred.errors import InputError
 from graphpred.files import StrPath, extension, open_text
 
-_SMILES_LINE = re.compile(
-    r"""
-    "?(?P<structure> InChI=[^\s"]+ | [^\s,;"]* (?:\ \|[^|]*\|)? )"?  # CXSMILES ends in |...|
-    [\s,;]* "?(?P<name> [^\t]*? )"? [,;]* (?:\t.*)?
-    """,
-    re.VERBOSE,
-)
+_BARE_STRUCTURE = re.compile(r"InChI=\S+|[^\s,;|]+( \|.*\|)?")
+_MAX_RECORD_LINES = 100_000
 _SDF_FIELD = re.compile(r"^>[^<\n]*<([^>\n]*)>.*\n(.*)", re.MULTILINE)
 _NO_FIELDS: Mapping[str, str] = {}
 
@@ -51,39 +40,22 @@ def read_molecules(path: StrPath, columns: Columns | None = None) -> Iterator[Mo
     if extension(path) in (".sdf", ".sd", ".mol"):
         yield from _read_sdf(path, wanted)
         return
-    try:
-        header, rows = table_rows(path, wanted, ["smiles"])
-    except MissingColumnError:
-        records = _read_smiles_lines(path)
-        if extension(path) in (".csv", ".tsv", ".xlsx"):
-            first = None if extension(path) == ".xlsx" else next(records, None)
-            if first is None or not _is_structure(first.text):
-                raise
-            records = chain([first], records)
-        yield from records
-        return
+    header, rows = value_rows(Source(path), wanted, "smiles", _is_structure)
     for number, cells in rows:
-        fields = dict(zip(header, cells, strict=True))
-        name = fields.get("id") or fields.get("name", "")
-        yield MoleculeRecord(name, fields["smiles"], f"{path}, line {number}", fields)
+        if header is None:
+            yield MoleculeRecord(cells[1], cells[0], f"{path}, line {number}")
+        else:
+            fields = dict(zip(header, cells, strict=True))
+            name = fields.get("id") or fields.get("name", "")
+            yield MoleculeRecord(name, fields["smiles"], f"{path}, line {number}", fields)
 
 
 def _is_structure(text: str) -> bool:
+    """Whether a cell is a structure and nothing more. RDKit would accept a name after it."""
     try:
-        parse_molecule(text)
+        return bool(_BARE_STRUCTURE.fullmatch(text) and parse_molecule(text))
     except InputError:
         return False
-    return True
-
-
-def _read_smiles_lines(path: StrPath) -> Iterator[MoleculeRecord]:
-    with open_text(path) as lines:
-        for number, padded in enumerate(lines, 1):
-            line = padded.strip()
-            if line.strip(",;") and not line.startswith("#"):
-                parts = _SMILES_LINE.fullmatch(line)
-                text, name = parts.group("structure", "name") if parts else (line, "")
-                yield MoleculeRecord(unescape_cell(name.strip()), text, f"{path}, line {number}")
 
 
 def _read_sdf(path: StrPath, columns: Columns) -> Iterator[MoleculeRecord]:
@@ -92,6 +64,11 @@ def _read_sdf(path: StrPath, columns: Columns) -> Iterator[MoleculeRecord]:
         for number, line in enumerate(chain(lines, ["$$$$"]), 1):
             if not line.startswith("$$$$"):
                 record.append(line)
+                if len(record) > _MAX_RECORD_LINES:
+                    raise InputError(
+                        f"{path}, line {number}: no $$$$ in {_MAX_RECORD_LINES:,} lines; "
+                        "is it an SDF file?"
+                    )
                 continue
             if any(map(str.strip, record)):
                 yield _sdf_record(record, f"{path}, line {number - len(record)}", columns)

@@ -1,6 +1,5 @@
 """Writing RESULTS, in the format that the file's extension names."""
 
-import csv
 import json
 import math
 import re
@@ -15,14 +14,13 @@ from rdkit import Chem
 from chem.molecules.identity import parse_molecule
 from chem.results.run import Run
 from chem.results.table import RESULT_COLUMNS, Row, Tables, rows_of
-from chem.tables import escape_cell
+from chem.tables.cells import delimited_line
 from graphpred.errors import InputError
 from graphpred.files import StrPath, atomic_write, extension, text_output
 
 _OTHER_FORMATS = (".json", ".xls", ".ods", ".parquet", ".html", ".smi", ".mol", ".zip")
 _SHEET_ROWS = 1_048_576
 _CONTROL = re.compile(r"[\x00-\x1f]+")
-_SPLITS = re.compile(r"[;,\t]\s*[=+@-]|\r")
 
 
 def write_results(results: Tables, path: StrPath | None, run: Run | None = None) -> None:
@@ -70,13 +68,8 @@ def checked_format(path: StrPath | None) -> str:
 def _write_delimited(
     rows: Iterable[Row], columns: Sequence[str], stream: IO[str], mark: str = ","
 ) -> None:
-    writer = csv.writer(stream, delimiter=mark, lineterminator="\n")
-    # A spreadsheet that expects another separator would start a new cell at an unquoted one.
-    wary = csv.writer(stream, delimiter=mark, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for values in chain([columns], map(dict.values, rows)):
-        cells = [escape_cell(value) if isinstance(value, str) else value for value in values]
-        is_risky = any(isinstance(cell, str) and _SPLITS.search(cell) for cell in cells)
-        (wary if is_risky else writer).writerow(cells)
+        stream.write(delimited_line(values, mark) + "\n")
 
 
 def _write_json_lines(rows: Iterable[Row], _: Sequence[str], stream: IO[str]) -> None:

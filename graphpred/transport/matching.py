@@ -1,7 +1,7 @@
 """What FNGW and srGW share in Python: checked settings, one matching, and many costs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 
 import numpy as np
@@ -30,11 +30,17 @@ class Matching:
     """(n, m): the mass that goes from each node of the first graph to each of the second."""
     n_iter: int
     converged: bool
+    graphs: tuple[Graph, Graph] | None = field(default=None, repr=False)
 
     @property
     def target_weights(self) -> np.ndarray:
         """The mass that each node of the second graph receives: srGW's h̄."""
         return self.plan.sum(axis=0)
+
+    def _repr_png_(self) -> bytes | None:
+        from graphpred.notebook import matching_png
+
+        return matching_png(self)
 
 
 def checked_loss(
@@ -68,7 +74,8 @@ def match(g: Graph, h: Graph, loss: Loss, effort: Effort, start: ArrayLike | Non
     sources, targets = _pack_both([g], [h], loss)
     plan = np.empty((g.size, h.size)) if start is None else _checked_start(start, g, h, loss)
     found = solve_pairs(sources, targets, _ONE_PAIR, loss, effort, plan.ravel(), start is not None)
-    return Matching(float(found.costs[0]), plan, int(found.n_iter[0]), bool(found.converged[0]))
+    cost, n_iter = float(found.costs[0]), int(found.n_iter[0])
+    return Matching(cost, plan, n_iter, bool(found.converged[0]), (g, h))
 
 
 def solve(

@@ -25,7 +25,7 @@ function card(title, { row, drawing, different }, kind = "") {
       html("dt", {}, FIELDS[key][0]),
       html("dd", {}, written(key, row[key])),
     ])),
-    row.smiles && html("code", {}, row.smiles),
+    row.smiles && html("code", { title: row.smiles }, row.smiles),
   );
 }
 

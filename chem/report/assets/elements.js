@@ -36,7 +36,7 @@ const FIELDS = {
   score: ["Score", decimals(3)],
   adduct: ["Adduct"],
   ppm_error: ["Error (ppm)", decimals(1)],
-  explained_intensity: ["Explains", percent],
+  explained_intensity: ["Explained", percent],
   annotation_level: ["Level"],
   n_candidates: ["Candidates"],
   weight: ["Weight", decimals(3)],

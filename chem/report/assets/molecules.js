@@ -29,11 +29,19 @@ function frame([width, height], least = [120, 90]) {
   return `${(width - w) / 2} ${(height - h) / 2} ${w} ${h}`;
 }
 
+// The drawing, and a button that shows it large.
 function molecule(drawing, atoms = [], colour = DIFFERENT) {
   const colours = new Map(atoms.map((atom) => [atom, colour]));
   const attributes = { class: "molecule", role: "img", viewBox: frame(drawing.size) };
-  return svg("svg", attributes, moleculeParts(drawing, colours));
+  const picture = svg("svg", attributes, moleculeParts(drawing, colours));
+  const click = () => {
+    find("dialog").replaceChildren(picture.cloneNode(true));
+    find("dialog").showModal();
+  };
+  return [picture, html("button", { class: "enlarge", title: "Enlarge", click }, "⤢")];
 }
+
+find("dialog").addEventListener("click", () => find("dialog").close());
 
 // Two molecules side by side. An atom on the right has the colour of the one that gives it most.
 function matching(left, right, plan) {
