@@ -3,29 +3,19 @@
 A few pairs take POT's loop to its 10,000 iterations, so it also runs with a limit of 20.
 """
 
-import gzip
 import sys
 import time
 from functools import partial
 
-import numpy as np
 import ot
 import torch
-from common import DATA, print_table
+from common import print_table
+from peers import molecules
 from threadpoolctl import threadpool_limits
 
-from chem import to_graph
 from graphpred.neural import GraphBatch, fngw_loss
 
 PAIRS = 32 if "--quick" in sys.argv else 256
-
-
-def molecules(name, size):
-    with gzip.open(DATA / name / "train.smi.gz", "rt") as lines:
-        smiles = [line.split()[0] for line in lines]
-    np.random.default_rng(2).shuffle(smiles)
-    graphs = (graph for graph in map(to_graph, smiles) if graph.size == size)
-    return [GraphBatch.from_graphs([next(graphs) for _ in range(PAIRS)])[:3] for _ in range(2)]
 
 
 def blurred(graphs):
@@ -103,7 +93,8 @@ def compare(outputs, targets):
 def main():
     times, costs = [], []
     for name, size in ("qm9", 9), ("druglike", 22):
-        exact, targets = molecules(name, size)
+        graphs = molecules(name, size, 2 * PAIRS, seed=2)
+        exact, targets = (GraphBatch.from_graphs(graphs[side::2])[:3] for side in (0, 1))
         for label, outputs in ("molecules", exact), ("blurred", blurred(exact)):
             for table, row in zip((times, costs), compare(outputs, targets), strict=True):
                 table.append([f"{size} atoms, {label}", *row])

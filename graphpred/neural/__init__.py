@@ -6,7 +6,7 @@ except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
     raise ModuleNotFoundError(
-        "graphpred.neural needs PyTorch; install it with: pip install 'graphpred[torch]'",
+        "graphpred.neural needs PyTorch; install it with: pip install torch",
         name="torch",
     ) from error
 

@@ -55,6 +55,11 @@ class Words(nn.Module):
         return torch.stack([self.letters(torch.tensor(list(w.encode()))).sum(0) for w in words])
 
 
+@pytest.fixture(autouse=True)
+def seeded_encoders():
+    torch.manual_seed(0)
+
+
 @pytest.fixture(scope="module")
 def model():
     return small(n_templates=60, max_epochs=8, training_keep=6).fit(*task(200))
@@ -121,7 +126,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, dtype):
     assert resumed.training_losses_ == unbroken.training_losses_
     assert_same_predictions(resumed, unbroken, X[:5])
     assert torch.equal(encoder[0].weight, before)
-    assert not torch.equal(resumed.network_.encoder[0].weight, before)
+    assert not np.array_equal(resumed.training_state_.weights["encoder.0.weight"], before.detach())
 
 
 def test_early_stopping_keeps_the_best_epoch():

@@ -186,4 +186,4 @@ import graphpred.neural
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "1\n"
-    assert done.stderr.strip().endswith("pip install 'graphpred[torch]'")
+    assert done.stderr.strip().endswith("pip install torch")
