@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from chem.spectra.formulas import ELECTRON, SLOTS, UNSATURATION, Formula
 from chem.spectra.spectrum import Peaks
+from graphpred.compiled import entry
 
 #: Only the tallest peaks of a spectrum are used.
 KEPT_PEAKS = 60
@@ -73,7 +73,7 @@ def annotate(fragments: Fragments, ion: Formula, charge: int) -> Annotation:
     return Annotation(found, counts, error)
 
 
-@njit(cache=True, nogil=True)
+@entry
 def _closest(
     mass: Floats, tolerance: Floats, limit: NDArray[np.int64], slot_mass: Floats
 ) -> tuple[NDArray[np.bool_], NDArray[np.int64], Floats]:

@@ -165,7 +165,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
             _answer_all, blocks, self, top, n_jobs=self.n_jobs, description="Identifying"
         ):
             yield table
-        if table is None:
+        if table is None and not skip:
             yield to_table([])
         if isinstance(source, CandidateLists) and not skip:
             source.report_unclaimed()

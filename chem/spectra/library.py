@@ -1,6 +1,8 @@
 """Clean a spectral library, and merge the spectra of each structure and adduct."""
 
 import logging
+import string
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -44,6 +46,8 @@ class Single(NamedTuple):
     fragments: Fragments
     place: str
     id: str
+    #: Tells apart, as far as the record does, the laboratories and instruments.
+    source: str
 
 
 class Entry(NamedTuple):
@@ -97,7 +101,9 @@ def clean_library(
         precursor = adduct.mz(compound.formula.mass)
         fragments = select_fragments(spectrum.peaks, precursor, adduct.charge, spectrum.nominal)
         if len(fragments.mz):
-            groups[compound.key, adduct].append(Single(fragments, place, spectrum.id))
+            groups[compound.key, adduct].append(
+                Single(fragments, place, spectrum.id, _source(spectrum))
+            )
         else:
             library.left_out.append(LeftOut(place, spectrum.id, "no peaks but the precursor"))
 
@@ -138,6 +144,11 @@ def _compound(spectrum: Spectrum) -> Compound | str:
     (formula,), (charge,) = compositions(pack([skeleton]))
     names = structure_key(mol), Chem.MolToSmiles(mol), spectrum.name
     return Compound(*names, skeleton, formula, int(charge), FingerprintType().compute([mol]))
+
+
+def _source(spectrum: Spectrum) -> str:
+    instrument = (spectrum.metadata.get(key, "") for key in ("instrument", "instrumenttype"))
+    return sys.intern(" ".join([spectrum.id.rstrip(string.digits), *instrument]))
 
 
 def _fault(spectrum: Spectrum, compound: Compound | str) -> tuple[str, str] | None:

@@ -13,7 +13,7 @@ import numpy as np
 from chem.spectra.annotation import Fragments
 from chem.spectra.formulas import Formula
 from chem.spectra.ions import Ion
-from chem.spectra.library import Compound, Entry, Library, merge_singles
+from chem.spectra.library import Compound, Entry, Library, Single, merge_singles
 from chem.spectra.scoring.evidence import Candidates, Evidence
 from chem.spectra.scoring.paper import graph_scores
 from chem.spectra.structures.decoys import DecoyMaker
@@ -23,8 +23,9 @@ from graphpred.parallel import batched, map_blocks
 #: A smaller library keeps the starting weights.
 _FEWEST_COMPOUNDS = 100
 _HIDDEN_SHARE, _MOST_CASES = 0.2, 1200
-#: The share of the cases whose compound stays in the library, with its other spectra.
-_KNOWN_SHARE = 0.15
+#: The shares of the cases whose compound stays in the library: of those that another instrument
+#: has measured too, and of the rest.
+_KNOWN_ELSEWHERE, _KNOWN_HERE = 0.5, 0.1
 _DECOYS, _NEAR_SHARE = 50, 0.7
 _DECOY_SOURCES = 6000
 _FEWEST_PEAKS = 3
@@ -86,16 +87,23 @@ def _hide(library: Library, rng: np.random.Generator) -> tuple[list[_Case], list
             continue
         entry, k = options[rng.integers(len(options))]
         by_compound[position] = []
-        if rng.random() < _KNOWN_SHARE:
+        if rest := _other_spectra(entry, k, rng):
+            merged = merge_singles(rest, compound, entry.merged.adduct)
             by_compound[position] = [other for other in entries if other is not entry]
-            # The spectra next in energy are near copies, as a user's own spectrum will not be.
-            if rest := entry.singles[: max(k - 2, 0)] + entry.singles[k + 3 :]:
-                merged = merge_singles(rest, compound, entry.merged.adduct)
-                by_compound[position].append(entry._replace(merged=merged, singles=rest))
+            by_compound[position].append(entry._replace(merged=merged, singles=rest))
         rivals = [other.skeleton for other in isomers[compound.formula] if other is not compound]
         candidates = [compound.skeleton, *rivals[:_DECOYS]]
         cases.append(_Case(entry.singles[k].fragments, entry, candidates, rng.integers(2**32)))
     return cases, [entry for entries in by_compound.values() for entry in entries]
+
+
+def _other_spectra(entry: Entry, k: int, rng: np.random.Generator) -> list[Single]:
+    """What the library keeps of a case's entry: mostly nothing, else no near copy of spectrum k."""
+    elsewhere = [single for single in entry.singles if single.source != entry.singles[k].source]
+    if elsewhere:
+        return elsewhere if rng.random() < _KNOWN_ELSEWHERE else []
+    other_energies = entry.singles[: max(k - 1, 0)] + entry.singles[k + 2 :]
+    return other_energies if rng.random() < _KNOWN_HERE else []
 
 
 def _assess_all(

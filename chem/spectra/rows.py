@@ -8,6 +8,7 @@ from rdkit import Chem, rdBase
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from chem.molecules.identity import flat_smiles, parent, parse_molecule
+from chem.results import Results
 from chem.spectra.queries import Query
 from chem.spectra.references import References
 from chem.spectra.shortlist import Shortlist
@@ -44,7 +45,7 @@ _MATCH_COSINE, _MATCH_PEAKS = 0.7, 3
 
 def to_table(rows: list[Row]) -> pd.DataFrame:
     blank = {name: "" if kind is str else None for name, kind in _TYPES.items()}
-    return pd.DataFrame([blank | row for row in rows], columns=list(_TYPES)).astype(_TYPES)
+    return Results([blank | row for row in rows], columns=list(_TYPES)).astype(_TYPES)
 
 
 def unanswered(query: Query, reason: str) -> Row:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from chem.spectra.formats.headers import normal_key, to_spectrum
 from chem.spectra.spectrum import MAX_PEAKS, Spectrum
-from graphpred.errors import InputError
 
 _HEADER = re.compile(r"([^=:]+)[=:](.*)")
 _ANNOTATION = re.compile(r'"[^"]*"')
@@ -45,13 +44,13 @@ class _Record:
             peaks = _odd_peaks(line)
         if not peaks:
             self.problem = self.problem or f"line {number} is not a peak: {line[:40]!r}"
-        for position, height in peaks:
+        for position, height in peaks if len(self.mz) <= MAX_PEAKS else ():
             self.mz.append(position)
             self.intensity.append(height)
-        if len(self.mz) > MAX_PEAKS:
-            raise InputError(f"{self.place}: the spectrum has more than {MAX_PEAKS:,} peaks")
 
     def spectrum(self) -> Spectrum:
+        if len(self.mz) > MAX_PEAKS:
+            self.problem = f"the spectrum has more than {MAX_PEAKS:,} peaks"
         headers = self.defaults | self.headers
         return to_spectrum(headers, self.mz, self.intensity, self.place, self.problem)
 

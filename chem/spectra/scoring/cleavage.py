@@ -8,49 +8,35 @@ of the broken bonds, and the charge must stay on the ion. A small neutral may th
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from chem.spectra.scoring.bond_features import TABLE_ROWS, piece_features, site_features
 from chem.spectra.structures.topology import (
-    ELEMENT,
-    GROUP,
     HYDROGENS,
-    KIND,
-    SHELL_1,
-    WIDE_GROUP,
     Ints,
     Rows,
+    all_distances,
     atom_labels,
     cuts,
     mix,
     neighbours,
     ring_sizes,
 )
+from graphpred.compiled import entry, hot, inner
 
 Floats = NDArray[np.float64]
 
-#: Rows of the weight table. Its columns are one for any loss, one for each hydrogen shift, and
-#: one for each shift of a piece that is lost alone.
-TABLE_ROWS = 2**17
+#: The weight table has a column for any loss, one for each hydrogen shift, and one for each
+#: shift of a piece that is lost alone.
 SHIFTS = 5
 TABLE_COLUMNS = 1 + 2 * SHIFTS
 #: The chance of a peak that the structure does not explain.
 UNEXPLAINED = 3e-4
 
+#: The column of ``Cleavages.pairs`` at which the features start.
+PAIR_FEATURES = 4
+
 _MAX_PIECES = 500
-_BOND_VIEWS = (
-    (ELEMENT, ELEMENT),
-    (KIND, KIND),
-    (GROUP, ELEMENT),
-    (ELEMENT, GROUP),
-    (GROUP, GROUP),
-    (WIDE_GROUP, ELEMENT),
-    (ELEMENT, WIDE_GROUP),
-    (SHELL_1, KIND),
-    (KIND, SHELL_1),
-)
-_SITE_VIEWS = (ELEMENT, KIND, GROUP, WIDE_GROUP)
-_PIECE_FEATURES = 5
 
 
 class Targets(NamedTuple):
@@ -65,13 +51,15 @@ class Targets(NamedTuple):
     hydrogens: Ints
     weight: Floats
     mode: int
+    setting: int
 
 
 class Cleavages(NamedTuple):
     """The ions of one molecule.
 
     A loss is a piece as one of two (rows 0 to P - 1), alone (P to 2P - 1), or nothing (2P).
-    ``pairs`` has a row (loss, loss, place in the targets or -1, hydrogens) for each ion.
+    ``pairs`` has a row for each ion: two losses, its place in the targets or -1, its hydrogens,
+    and the features of the two losses together, which give it its ``pair_odds``.
     """
 
     inside: NDArray[np.bool_]
@@ -81,9 +69,10 @@ class Cleavages(NamedTuple):
     odds: Floats
     charge_share: Floats
     pairs: Ints
+    pair_odds: Floats
 
 
-@njit(cache=True, nogil=True)
+@hot
 def locate(table: Ints, code: int) -> int:
     """Where a code is in an open-addressed table, or the free place where it would go."""
     place = (code ^ (code >> 20)) & (len(table) - 1)
@@ -92,7 +81,7 @@ def locate(table: Ints, code: int) -> int:
     return place
 
 
-@njit(cache=True, nogil=True)
+@entry
 def cleave(
     atoms: Rows, bonds: Rows, codes: Ints, targets: Targets, table: NDArray[np.float32]
 ) -> Cleavages:
@@ -101,92 +90,96 @@ def cleave(
     start, other, via = neighbours(n, bonds)
     rings = ring_sizes(n, bonds, start, other, via)
     labels = atom_labels(atoms, bonds, rings, start, other, via)
+    distances = all_distances(n, start, other, via)
     pieces, inside = cuts(n, bonds, rings, start, other, via, np.int64(_MAX_PIECES))
     count = len(pieces)
 
-    site_features = np.zeros((n, len(_SITE_VIEWS)), np.int64)
-    site_share = np.zeros(n)
-    total_code, total_hydrogens, total_share = 0, 0, 0.0
+    sites = site_features(atoms, labels, distances, mode)
+    site_share, total_share = np.zeros(n), 0.0
     for i in range(n):
         logit = 0.0
-        for v, view in enumerate(_SITE_VIEWS):
-            site_features[i, v] = mix(labels[view, i], mode) % TABLE_ROWS
-            logit += table[site_features[i, v], 0]
+        for f in range(sites[i, 0]):
+            logit += table[sites[i, 1 + f], 0]
         site_share[i] = np.exp(logit)
         total_share += site_share[i]
-        total_code += codes[i]
-        total_hydrogens += atoms[i, HYDROGENS]
     for i in range(n):
         site_share[i] /= total_share
 
-    features = np.zeros((count, 4 * len(_BOND_VIEWS) + _PIECE_FEATURES), np.int64)
+    features = piece_features(
+        atoms, bonds, codes, labels, rings, distances, pieces, inside, mode, targets.setting
+    )
     odds = np.zeros((2 * count + 1, SHIFTS))
     odds[2 * count, SHIFTS // 2] = 1.0
     charge_share = np.zeros(2 * count + 1)
-    code, hydrogens = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    words = np.zeros((count, n // 62 + 1), np.int64)
     logits = np.zeros(TABLE_COLUMNS)
     for p in range(count):
-        size = 0
         for i in range(n):
-            if inside[p, i]:
-                size += 1
-                code[p] += codes[i]
-                hydrogens[p] += atoms[i, HYDROGENS]
-                charge_share[p] += site_share[i]
-                words[p, i // 62] |= 1 << (i % 62)
+            charge_share[p] += inside[p, i] * site_share[i]
         charge_share[count + p] = charge_share[p]
-        in_ring = np.int64(pieces[p, 2] >= 0)
-        lost, kept = code[p] + hydrogens[p], total_code - code[p] + total_hydrogens - hydrogens[p]
-        features[p, 0] = mix(mix(lost, in_ring), mode)
-        features[p, 1] = mix(mix(kept, in_ring + 2), mode)
-        features[p, 2] = mix(mix(8 * size // n, in_ring + 4), mode)
-        features[p, 3] = mix(mix(min(size, 8), in_ring + 6), mode)
-        features[p, 4] = mix(mix(min(n - size, 8), in_ring + 8), mode)
-        used = _PIECE_FEATURES
-        for cut in range(1 + in_ring):
-            bond, leaving = pieces[p, 2 * cut], pieces[p, 2 * cut + 1]
-            staying = bonds[bond, 0] + bonds[bond, 1] - leaving
-            for v, (left, right) in enumerate(_BOND_VIEWS):
-                kind = 256 * v + 16 * bonds[bond, 2] + (rings[bond] if v == 1 else in_ring)
-                features[p, used] = mix(mix(labels[left, leaving], kind), labels[right, staying])
-                features[p, used + 1] = mix(features[p, used], mode)
-                used += 2
         for c in range(TABLE_COLUMNS):
             logits[c] = 0.0
-        for f in range(features.shape[1]):
-            features[p, f] = features[p, f] % TABLE_ROWS if f < used else -1
-            for c in range(TABLE_COLUMNS if f < used else 0):
-                logits[c] += table[features[p, f], c]
+        for f in range(features[p, 0]):
+            for c in range(TABLE_COLUMNS):
+                logits[c] += table[features[p, 1 + f], c]
         for h in range(SHIFTS):
             # The untrained model prefers chain bonds, one loss, and few moving hydrogens.
-            logit = logits[0] + logits[1 + h] - 2.0 - 2.0 * in_ring - 1.0 * (h % (SHIFTS - 1) == 0)
+            usual = 2.0 + 2.0 * (pieces[p, 2] >= 0) + 1.0 * (h % (SHIFTS - 1) == 0)
+            logit = logits[0] + logits[1 + h] - usual
             odds[p, h] = np.exp(min(logit - 1.0, 30.0))
             odds[count + p, h] = np.exp(min(logit + logits[1 + SHIFTS + h], 30.0))
 
-    pairs = np.empty((count * (count + 1) // 2 + 1, 4), np.int64)
-    k = _add_pair(
-        pairs, np.int64(0), 2 * count, 2 * count, total_code, total_hydrogens, targets.codes
-    )
+    pairs = _pairs(atoms, codes, distances, pieces, inside, targets)
+    pair_odds = np.ones(len(pairs))
+    for k in range(1 + count, len(pairs)):
+        logit = 0.0
+        for f in range(PAIR_FEATURES, pairs.shape[1]):
+            logit += table[pairs[k, f], 0]
+        pair_odds[k] = np.exp(logit)
+    return Cleavages(inside, features, sites, site_share, odds, charge_share, pairs, pair_odds)
+
+
+@inner
+def _pairs(
+    atoms: Rows, codes: Ints, distances: Ints, pieces: Ints, inside: np.ndarray, targets: Targets
+) -> Ints:
+    """The whole molecule, each loss alone, and then every two pieces that do not overlap."""
+    n, count = len(atoms), len(pieces)
+    # The last row is the whole molecule's code, hydrogens and size.
+    sums, words = np.zeros((count + 1, 3), np.int64), np.zeros((count + 1, n // 62 + 1), np.int64)
+    for p in range(count + 1):
+        for i in range(n):
+            if p == count or inside[p, i]:
+                sums[p, 0] += codes[i]
+                sums[p, 1] += atoms[i, HYDROGENS]
+                sums[p, 2] += 1
+                words[p, i // 62] |= 1 << (i % 62)
+    pairs = np.empty((count * (count + 1) // 2 + 1, PAIR_FEATURES + 3), np.int64)
+    _set_pair(pairs[0], 2 * count, 2 * count, sums[count, 0], sums[count, 1], targets.codes)
+    k = count + 1
     for p in range(count):
-        rest, rest_hydrogens = total_code - code[p], total_hydrogens - hydrogens[p]
-        k = _add_pair(pairs, k, count + p, 2 * count, rest, rest_hydrogens, targets.codes)
+        rest = p ^ 1
+        _set_pair(pairs[1 + p], count + p, 2 * count, sums[rest, 0], sums[rest, 1], targets.codes)
         for q in range(p):
             overlap = 0
             for w in range(words.shape[1]):
                 overlap |= words[p, w] & words[q, w]
-            if overlap == 0 and rest != code[q]:
-                k = _add_pair(
-                    pairs, k, p, q, rest - code[q], rest_hydrogens - hydrogens[q], targets.codes
-                )
-    return Cleavages(inside, features, site_features, site_share, odds, charge_share, pairs[:k])
+            if overlap or q == rest:
+                continue
+            code, hydrogens = sums[rest, 0] - sums[q, 0], sums[rest, 1] - sums[q, 1]
+            size, pair = sums[rest, 2] - sums[q, 2], pairs[k]
+            _set_pair(pair, p, q, code, hydrogens, targets.codes)
+            in_rings = np.int64(pieces[p, 2] >= 0) + np.int64(pieces[q, 2] >= 0)
+            apart = min(distances[pieces[p, 1], pieces[q, 1]], 7)
+            sizes = 8 * min(size, 9) + 8 * size // n
+            pair[PAIR_FEATURES] = mix(code + hydrogens, 32 + targets.mode) % TABLE_ROWS
+            pair[PAIR_FEATURES + 1] = mix(4 * apart + in_rings, 64 + targets.mode) % TABLE_ROWS
+            pair[PAIR_FEATURES + 2] = mix(sizes, 128 + targets.setting) % TABLE_ROWS
+            k += 1
+    return pairs[:k]
 
 
-@njit(cache=True, nogil=True)
-def _add_pair(
-    pairs: Ints, k: int, first: int, second: int, code: int, hydrogens: int, codes: Ints
-) -> int:
+@hot
+def _set_pair(pair: Ints, first: int, second: int, code: int, hydrogens: int, codes: Ints) -> None:
     place = locate(codes, code)
-    pairs[k, 0], pairs[k, 1], pairs[k, 3] = first, second, hydrogens
-    pairs[k, 2] = place if codes[place] == code else -1
-    return k + 1
+    pair[0], pair[1], pair[3] = first, second, hydrogens
+    pair[2] = place if codes[place] == code else -1

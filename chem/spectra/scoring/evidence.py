@@ -64,7 +64,7 @@ class Evidence(Saveable):
             library,
             SpectrumRegression.fit(entries, library.bits, sketch_size, penalty, rng, n_jobs),
             Shrinkage.fit(_gram, library.bits, _STRUCTURE_SKETCH, _STRUCTURE_PENALTY, rng, n_jobs),
-            FragmentationModel().fit([entry.merged for entry in entries], skeletons, rng),
+            FragmentationModel().fit(entries, skeletons, rng),
         )
 
     def columns(self, ion: Ion, weights: Matrix, candidates: Candidates) -> dict[str, np.ndarray]:
@@ -76,7 +76,8 @@ class Evidence(Saveable):
             **self._resemblance(weights, candidates.bits, known),
             **self._matches(ion, known),
             "fragment likelihood": fragments.log_odds,
-            "explained weight": explained @ ion.fragments.weight,
+            "likely fragments": fragments.likely_log_odds,
+            "double losses": (fragments.losses == 2) @ ion.fragments.weight,
             "explained peaks": explained.sum(axis=1),
             "explained intensity": explained @ ion.fragments.shares,
             "annotated weight": np.full(len(known), ion.annotated_weight),
@@ -98,7 +99,6 @@ class Evidence(Saveable):
         comparable = library_sizes > 0.4 * np.median(sizes)
         direction = self.contrast(weights) / (np.linalg.norm(weights) or 1)
         return {
-            "predicted similarity": kernel @ weights,
             "predicted contrast": kernel @ direction / lengths,
             "distinctness": np.log(lengths),
             "nearest similarity": nearest.mean(axis=1),

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from chem.spectra.formulas import ELEMENTS, Formula
 from chem.spectra.ions import Ion
+from chem.spectra.library import Entry
+from chem.spectra.scoring.bond_features import TABLE_ROWS
 from chem.spectra.scoring.cleavage import (
     SHIFTS,
     TABLE_COLUMNS,
-    TABLE_ROWS,
     UNEXPLAINED,
     Floats,
     Targets,
@@ -23,6 +23,7 @@ from chem.spectra.scoring.peak_likelihood import learn, peak_chances
 from chem.spectra.scoring.spectrum_features import CODES
 from chem.spectra.structures.skeletons import Skeleton, Skeletons, atom_slots
 from chem.spectra.structures.topology import Ints
+from graphpred.compiled import entry
 from graphpred.model_file import Saveable
 from graphpred.progress import track
 
@@ -55,13 +56,19 @@ _SEQUELS = np.array(
     + [(Formula.parse(text) * -1).counts for text in ("H2O", "N2")]
 )
 _ALKALI = [ELEMENTS.index("Na"), ELEMENTS.index("K")]
-_PASSES, _RATE, _START_SQUARES = 3, 0.1, 0.01
+_RATE, _START_SQUARES = 0.04, 0.002
+#: The passes over the library: merged spectra, or one spectrum of each at random.
+_PASSES = ("merged", "single", "single", "merged")
+#: Against this second, higher floor only the peaks that a structure makes likely count.
+_LIKELY = 0.01
+_ENERGY_STEPS = (0.4, 0.55, 0.7)
 
 
 class FragmentEvidence(NamedTuple):
     """Per candidate: the weighted log-odds of the peaks against noise, and which it explains."""
 
     log_odds: Floats
+    likely_log_odds: Floats
     #: The fewest lost pieces that give each peak, or -1.
     losses: Ints
 
@@ -73,27 +80,23 @@ class FragmentationModel(Saveable):
     sequels_: Floats
 
     def fit(
-        self, ions: Sequence[Ion], skeletons: Sequence[Skeleton], rng: np.random.Generator
+        self, entries: Sequence[Entry], skeletons: Sequence[Skeleton], rng: np.random.Generator
     ) -> Self:
         self.table_ = np.zeros((TABLE_ROWS, TABLE_COLUMNS), np.float32)
         squares = np.full_like(self.table_, _START_SQUARES)
         prior = np.where(np.arange(len(_SEQUELS)) == 0, 20.0, 0.25)
         self.sequels_ = prior / prior.sum()
-        for _ in track(range(_PASSES), "Learning how bonds break"):
+        for kind in track(_PASSES, "Learning how bonds break"):
             use = prior.copy()
-            for i in rng.permutation(len(ions)):
-                atoms, bonds = skeletons[i]
-                learn(
-                    atoms,
-                    bonds,
-                    _codes(atoms),
-                    _targets(ions[i]),
-                    self.table_,
-                    self.sequels_,
-                    squares,
-                    use,
-                    _RATE,
-                )
+            for i in rng.permutation(len(entries)):
+                ion, singles = entries[i].merged, entries[i].singles
+                if kind == "single":
+                    fragments = singles[rng.integers(len(singles))].fragments
+                    if len(singles) == 1 or len(fragments.mz) < 3:
+                        continue
+                    ion = Ion.read(fragments, ion.formula, ion.adduct, ion.own_charge)
+                molecule = *skeletons[i], _codes(skeletons[i][0])
+                learn(*molecule, _targets(ion), self.table_, self.sequels_, squares, use, _RATE)
             self.sequels_ = use / use.sum()
         return self
 
@@ -104,16 +107,17 @@ class FragmentationModel(Saveable):
         )
         losses = np.full((skeletons.size, len(ion.fragments.mz)), -1)
         losses[:, ion.annotation.found] = depth - 1
-        return FragmentEvidence(np.log1p(chance / UNEXPLAINED) @ targets.weight, losses)
+        log_odds = (np.log1p(chance / floor) @ targets.weight for floor in (UNEXPLAINED, _LIKELY))
+        return FragmentEvidence(next(log_odds), next(log_odds), losses)
 
     def fragment_atoms(self, ion: Ion, skeleton: Skeleton) -> dict[int, tuple[int, ...]]:
         """For each explained peak, by its position in ``ion.fragments``, its likeliest atoms."""
         targets = _targets(ion)
         ions = cleave(*skeleton, _codes(skeleton[0]), targets, self.table_)
-        first, second, place, hydrogens = ions.pairs.T
+        first, second, place, hydrogens = ions.pairs[:, :4].T
         lost = np.vstack([ions.inside, ions.inside, np.zeros(len(skeleton[0]), bool)])
         allowed_shift = (first < len(lost) - 1).astype(int) + (second < len(lost) - 1)
-        charged = 1 - ions.charge_share[first] - ions.charge_share[second]
+        charged = (1 - ions.charge_share[first] - ions.charge_share[second]) * ions.pair_odds
         atoms = {}
         for row, peak in enumerate(np.flatnonzero(ion.annotation.found)):
             shift = targets.hydrogens[row, 0] - hydrogens
@@ -151,10 +155,13 @@ def _targets(ion: Ion) -> Targets:
     table, place = _index(codes)
     mode = 2 if ion.adduct.gain.vector[_ALKALI].any() else int(ion.polarity < 0)
     hydrogens = np.add.outer(counts[:, 0], _SEQUELS[:, 0])
-    return Targets(table, place, hydrogens, ion.fragments.weight[found], mode)
+    # The smaller the fragments, the harder the collision.
+    size = ion.fragments.mz @ ion.fragments.weight / ion.adduct.ion(ion.formula).mass
+    setting = 4 * mode + int(np.searchsorted(_ENERGY_STEPS, size))
+    return Targets(table, place, hydrogens, ion.fragments.weight[found], mode, setting)
 
 
-@njit(cache=True, nogil=True)
+@entry
 def _index(codes: Ints) -> tuple[Ints, Ints]:
     size = 4
     while size < 2 * codes.size:

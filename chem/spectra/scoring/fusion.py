@@ -13,8 +13,8 @@ Columns: TypeAlias = Mapping[str, np.ndarray]
 
 #: The parts of the evidence, their columns, and the weights from which learning starts.
 PARTS: dict[str, dict[str, float]] = {
-    "regression": {"predicted similarity": 5, "predicted contrast": 10},
-    "fragments": {"fragment likelihood": 2, "explained weight": 0},
+    "regression": {"predicted contrast": 15},
+    "fragments": {"fragment likelihood": 1, "likely fragments": 1, "double losses": 0},
     "formula": {"annotated weight": 2, "peak error": -2},
     "familiarity": {
         "distinctness": 1,

@@ -1,16 +1,37 @@
 """How likely a molecule's ions make the peaks, and the gradient step that learns the odds."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from chem.spectra.scoring.cleavage import SHIFTS, UNEXPLAINED, Cleavages, Floats, Targets, cleave
+from chem.spectra.scoring.cleavage import (
+    PAIR_FEATURES,
+    SHIFTS,
+    UNEXPLAINED,
+    Cleavages,
+    Floats,
+    Targets,
+    cleave,
+)
 from chem.spectra.structures.topology import Ints, Rows
+from graphpred.compiled import entry, hot, inner
 
 Table = NDArray[np.float32]
 
+#: A smaller slope is not worth the step.
+_NEGLIGIBLE = 1e-4
 
-@njit(cache=True, nogil=True)
+
+@inner
+def _any_shift(ions: Cleavages) -> Floats:
+    """The odds of each loss, whatever hydrogens move."""
+    odds = np.zeros(len(ions.odds))
+    for loss in range(len(ions.odds)):
+        for h in range(SHIFTS):
+            odds[loss] += ions.odds[loss, h]
+    return odds
+
+
+@inner
 def _match(ions: Cleavages, targets: Targets) -> tuple[Ints, Floats, Ints, float]:
     """Sum the ions' odds by formula.
 
@@ -26,10 +47,7 @@ def _match(ions: Cleavages, targets: Targets) -> tuple[Ints, Floats, Ints, float
             rows += 1
     width = ions.pairs[0, 3] + 2 * SHIFTS
     odds, depth = np.zeros((rows, width)), np.zeros((rows, width), np.int64)
-    any_shift = np.zeros(len(ions.odds))
-    for loss in range(len(ions.odds)):
-        for h in range(SHIFTS):
-            any_shift[loss] += ions.odds[loss, h]
+    any_shift = _any_shift(ions)
     nothing, total = len(ions.odds) - 1, 0.0
     for k in range(len(ions.pairs)):
         a, b, place, hydrogens = (
@@ -38,7 +56,7 @@ def _match(ions: Cleavages, targets: Targets) -> tuple[Ints, Floats, Ints, float
             ions.pairs[k, 2],
             ions.pairs[k, 3],
         )
-        charged = max(1.0 - ions.charge_share[a] - ions.charge_share[b], 0.0)
+        charged = max(1.0 - ions.charge_share[a] - ions.charge_share[b], 0.0) * ions.pair_odds[k]
         total += charged * any_shift[a] * any_shift[b]
         if place < 0:
             continue
@@ -53,7 +71,7 @@ def _match(ions: Cleavages, targets: Targets) -> tuple[Ints, Floats, Ints, float
     return row_of, odds, depth, total
 
 
-@njit(cache=True, nogil=True)
+@hot
 def _cell(targets: Targets, peak: int, sequel: int, row_of: Ints, width: int) -> tuple[int, int]:
     """A target's row and column in what ``_match`` returns. Row 0 is empty."""
     column = targets.hydrogens[peak, sequel] + SHIFTS - 1
@@ -62,7 +80,7 @@ def _cell(targets: Targets, peak: int, sequel: int, row_of: Ints, width: int) ->
     return 0, 0
 
 
-@njit(cache=True, nogil=True)
+@entry
 def peak_chances(
     atoms: Rows,
     bonds: Rows,
@@ -90,7 +108,7 @@ def peak_chances(
     return chance, losses
 
 
-@njit(cache=True, nogil=True)
+@entry
 def learn(
     atoms: Rows,
     bonds: Rows,
@@ -122,7 +140,10 @@ def learn(
                 by_cell[row, column] += slope * sequels[sequel]
                 sequel_use[sequel] += slope * sequels[sequel] * odds[row, column]
 
+    count = len(ions.features)
     by_logit, by_share = np.zeros(ions.odds.shape), np.zeros(len(ions.odds))
+    # Most ions match no peak, and only their part in the total needs a slope.
+    any_shift, by_any = _any_shift(ions), np.zeros(len(ions.odds))
     for k in range(len(ions.pairs)):
         a, b, place, hydrogens = (
             ions.pairs[k, 0],
@@ -130,39 +151,45 @@ def learn(
             ions.pairs[k, 2],
             ions.pairs[k, 3],
         )
-        charged = max(1.0 - ions.charge_share[a] - ions.charge_share[b], 0.0)
-        row, by_charged = row_of[place] if place >= 0 else 0, 0.0
-        for g in range(SHIFTS):
+        charged = max(1.0 - ions.charge_share[a] - ions.charge_share[b], 0.0) * ions.pair_odds[k]
+        by_any[a] += by_total * charged * any_shift[b]
+        by_any[b] += by_total * charged * any_shift[a]
+        by_charged = by_total * any_shift[a] * any_shift[b]
+        for g in range(SHIFTS if place >= 0 else 0):
             for h in range(SHIFTS):
-                term = (
-                    (by_total + by_cell[row, hydrogens + g + h]) * ions.odds[a, g] * ions.odds[b, h]
-                )
+                term = by_cell[row_of[place], hydrogens + g + h] * ions.odds[a, g] * ions.odds[b, h]
                 by_logit[a, g] += charged * term
                 by_logit[b, h] += charged * term
                 by_charged += term
-        by_share[a] -= by_charged
-        by_share[b] -= by_charged
+        by_share[a] -= by_charged * ions.pair_odds[k]
+        by_share[b] -= by_charged * ions.pair_odds[k]
+        if k > count:
+            for row in ions.pairs[k, PAIR_FEATURES:]:
+                _step(table, squares, row, np.int64(0), charged * by_charged, rate)
+    for loss in range(len(ions.odds)):
+        for h in range(SHIFTS):
+            by_logit[loss, h] += by_any[loss] * ions.odds[loss, h]
 
-    count = len(ions.features)
-    by_site, by_column = np.zeros(len(atoms)), np.zeros(table.shape[1])
+    by_site, by_column = np.zeros(len(atoms)), np.zeros(table.shape[1], np.float32)
     for p in range(count):
-        by_column[0] = 0.0
+        by_column[0], largest = 0.0, 0.0
         for h in range(SHIFTS):
             by_column[1 + h] = by_logit[p, h] + by_logit[count + p, h]
             by_column[1 + SHIFTS + h] = by_logit[count + p, h]
             by_column[0] += by_column[1 + h]
-        for row in ions.features[p]:
-            for column in range(len(by_column) if row >= 0 else 0):
-                _step(table, squares, row, column, by_column[column], rate)
+            largest = max(largest, abs(by_column[1 + h]))
+        for f in range(ions.features[p, 0] if largest > _NEGLIGIBLE else 0):
+            for column in range(len(by_column)):
+                _step(table, squares, ions.features[p, 1 + f], column, by_column[column], rate)
         for i in range(len(atoms)):
             slope = (by_share[p] + by_share[count + p]) * ions.site_share[i]
             by_site[i] += slope * (ions.inside[p, i] - ions.charge_share[p])
     for i in range(len(atoms)):
-        for row in ions.site_features[i]:
-            _step(table, squares, row, np.int64(0), by_site[i], 2 * rate)
+        for f in range(ions.site_features[i, 0]):
+            _step(table, squares, ions.site_features[i, 1 + f], np.int64(0), by_site[i], 2 * rate)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@hot
 def _step(table: Table, squares: Table, row: int, column: int, slope: float, rate: float) -> None:
     squares[row, column] += slope * slope
     table[row, column] += rate * slope / np.sqrt(squares[row, column])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from rdkit import Chem
 
@@ -23,11 +22,12 @@ from chem.spectra.structures.topology import (
     neighbours,
     ring_sizes,
 )
+from graphpred.compiled import entry, inner
 
 _TABLE = Chem.GetPeriodicTable()
 _MASS = np.array([0.0] + [_TABLE.GetMostCommonIsotopeMass(number) for number in range(1, 119)])
 _PPM = 5.0
-_ATTEMPTS = 4
+_ATTEMPTS, _TRIED_PIECES = 4, 3000
 
 
 class _Piece(NamedTuple):
@@ -74,8 +74,8 @@ class DecoyMaker:
             pieces = relatives[rng.integers(len(relatives))]
             cut = int(rng.integers(len(pieces)))
             kept, lost = pieces[cut], pieces[cut ^ 1]
-            replace = rng.random() < 0.5
-            decoy = self._replaced(kept, lost, rng) if replace else self._moved(kept, lost, rng)
+            change = self._replaced if rng.random() < 0.5 else self._moved
+            decoy = change(kept, lost, rng)
             if decoy is not None:
                 decoys.append(decoy)
                 if further := _pieces(decoy):
@@ -84,11 +84,12 @@ class DecoyMaker:
 
     def _unrelated(self, mass: float, count: int, rng: np.random.Generator) -> list[Skeleton]:
         window = mass * _PPM * 1e-6
-        low, high = np.searchsorted(self._masses, mass - self._masses + [[-window], [window]])
-        options = np.flatnonzero(high > low)
+        tried = rng.integers(len(self._masses), size=min(len(self._masses), _TRIED_PIECES))
+        rest = mass - self._masses[tried]
+        low, high = np.searchsorted(self._masses, [rest - window, rest + window])
         decoys = []
-        for i in rng.permutation(options)[:count]:
-            first, second = self._pieces[i], self._pieces[rng.integers(low[i], high[i])]
+        for i in np.flatnonzero(high > low)[:count]:
+            first, second = self._pieces[tried[i]], self._pieces[rng.integers(low[i], high[i])]
             if first.accepts(second):
                 decoys.append(_join(*first.skeleton, *first[1:3], *second.skeleton, *second[1:3]))
         return decoys
@@ -127,7 +128,7 @@ def _pieces(skeleton: Skeleton) -> list[_Piece]:
     return [_Piece(skeleton, inside[p], ends[p], ends[p ^ 1]) for p in usable.tolist()]
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _copy_part(
     atoms: Rows,
     bonds: Rows,
@@ -153,7 +154,7 @@ def _copy_part(
     return position
 
 
-@njit(cache=True, nogil=True)
+@entry
 def _join(
     atoms: Rows,
     bonds: Rows,

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from rdkit import Chem
 
 from chem.spectra.formulas import ELEMENTS, MASSES, OTHER, SLOTS, Formula
 from chem.spectra.structures.tautomers import settle_hydrogens
 from chem.spectra.structures.topology import CHARGE, HYDROGENS, ISOTOPE, NUMBER
+from graphpred.compiled import entry
 
 _TABLE = Chem.GetPeriodicTable()
 _SLOT_OF_NUMBER = np.full(256, OTHER)
@@ -123,7 +123,7 @@ def _atom_mass(atom: NDArray[np.int16]) -> float:
     return float(_TABLE.GetMostCommonIsotopeMass(number)) if number else float(MASSES[0])
 
 
-@njit(cache=True, nogil=True)
+@entry
 def _bond_list(orders: NDArray[np.float64]) -> NDArray[np.int16]:
     n = len(orders)
     count = 0

@@ -5,7 +5,6 @@ sets is the MinMax similarity of the counts.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -29,15 +28,14 @@ from chem.spectra.structures.topology import (
     ring_sizes,
     spread,
 )
+from graphpred.compiled import entry, hot, inner
 
 FAMILIES = ("shells", "groups", "paths", "pairs", "pieces")
-SHELLS, GROUPS, PATHS, PAIRS, PIECES = range(len(FAMILIES))
 #: Columns for each family.
 WIDTH = 2**16
 _MAX_COUNT = (4, 4, 2, 2, 1)
 _PATH_BONDS = 5
 _PAIR_BONDS = 10
-_MAX_PIECES = 1000
 
 
 def substructures(skeletons: Skeletons) -> tuple[sparse.csr_array, Ints]:
@@ -58,14 +56,14 @@ def subtree_counts(skeletons: Skeletons) -> sparse.csr_array:
     return sparse.csr_array(counts / sparse.linalg.norm(counts, axis=1)[:, None])
 
 
-@njit(cache=True, nogil=True)
+@entry
 def label_atoms(atoms: Rows, bonds: Rows) -> Ints:
     start, other, via = neighbours(len(atoms), bonds)
     rings = ring_sizes(len(atoms), bonds, start, other, via)
     return atom_labels(atoms, bonds, rings, start, other, via)
 
 
-@njit(cache=True, nogil=True)
+@entry
 def _all_bits(
     atoms: Rows, bonds: Rows, atom_start: Ints, bond_start: Ints
 ) -> tuple[NDArray[np.int32], Ints, Ints]:
@@ -92,7 +90,7 @@ def _all_bits(
     return columns[: ends[count]], ends, hashes
 
 
-@njit(cache=True, nogil=True)
+@hot
 def _add(
     family: int, key: int, seen: NDArray[np.uint8], columns: NDArray[np.int32], end: int
 ) -> int:
@@ -106,7 +104,7 @@ def _add(
     return end
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _bits(
     atoms: Rows, bonds: Rows, seen: NDArray[np.uint8], columns: NDArray[np.int32], end: int
 ) -> tuple[int, int]:
@@ -164,14 +162,13 @@ def _bits(
                 key = mix(min(forward[depth], backward[depth]), depth)
                 end = _add(paths, key, seen, columns, end)
 
-    rows, inside = cuts(n, bonds, rings, start, other, via, np.int64(_MAX_PIECES))
+    rows, inside = cuts(n, bonds, rings, start, other, via, np.int64(0))
     for i in range(n):
         reached[i] = (mix(np.int64(atoms[i, NUMBER]), n - n) >> 16) + atoms[i, HYDROGENS]
     for p in range(len(rows)):
         formula = 0
         for i in range(n):
             formula += inside[p, i] * reached[i]
-        if rows[p, 2] < 0:
-            end = _add(pieces, formula, seen, columns, end)
-            end = _add(pieces, mix(formula, labels[ELEMENT, rows[p, 1]]), seen, columns, end)
+        end = _add(pieces, formula, seen, columns, end)
+        end = _add(pieces, mix(formula, labels[ELEMENT, rows[p, 1]]), seen, columns, end)
     return end, identity

@@ -5,7 +5,6 @@ canonical tautomer takes ten times as long as parsing, which is too slow for eve
 """
 
 import numpy as np
-from numba import njit
 
 from chem.spectra.structures.topology import (
     AROMATIC,
@@ -23,9 +22,10 @@ from chem.spectra.structures.topology import (
     neighbours,
     ring_sizes,
 )
+from graphpred.compiled import entry, hot, inner
 
 
-@njit(cache=True, nogil=True)
+@entry
 def settle_hydrogens(atoms: Rows, bonds: Rows) -> None:
     """In place: amides, not imidic acids; aminoarenes, not ring imines; one form of an amidine."""
     start, other, via = neighbours(len(atoms), bonds)
@@ -40,7 +40,7 @@ def settle_hydrogens(atoms: Rows, bonds: Rows) -> None:
             return
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _settle(
     b: int, carbon: int, outer: int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints
 ) -> bool:
@@ -75,7 +75,7 @@ def _settle(
     return False
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _ring_nitrogen(
     carbon: int, hydrogens: int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints
 ) -> int:
@@ -100,7 +100,7 @@ def _ring_nitrogen(
     return across
 
 
-@njit(cache=True, nogil=True)
+@hot
 def _is_mobile(i: int, hydrogens: int, atoms: Rows, start: Ints) -> bool:
     if atoms[i, NUMBER] != NITROGEN or atoms[i, CHARGE] != 0:
         return False

@@ -1,8 +1,9 @@
 """Compiled graph routines on one skeleton: neighbours, rings, atom labels and cuts."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from graphpred.compiled import entry, hot, inner
 
 Ints = NDArray[np.int64]
 Rows = NDArray[np.int16]
@@ -19,7 +20,7 @@ CARBON, NITROGEN, OXYGEN, SULFUR = 6, 7, 8, 16
 ELEMENT, KIND, GROUP, WIDE_GROUP, ATOM, SHELL_1, SHELL_2 = range(7)
 
 
-@njit(cache=True, nogil=True)
+@hot
 def mix(seed: int, value: int) -> int:
     """Hash two integers into one that is not negative. Saved models depend on its values."""
     x = (np.uint64(seed) ^ np.uint64(0x9E3779B97F4A7C15)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -28,7 +29,7 @@ def mix(seed: int, value: int) -> int:
     return np.int64((x ^ (x >> np.uint64(32))) >> np.uint64(1))  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True)
+@entry
 def neighbours(n: int, bonds: Rows) -> tuple[Ints, Ints, Ints]:
     """Atom i meets ``other[k]`` through bond ``via[k]``, for k from start[i] to start[i + 1]."""
     start = np.zeros(n + 2, np.int64)
@@ -47,7 +48,7 @@ def neighbours(n: int, bonds: Rows) -> tuple[Ints, Ints, Ints]:
     return start, other, via
 
 
-@njit(cache=True, nogil=True)
+@hot
 def spread(
     source: int,
     skip: int,
@@ -75,7 +76,15 @@ def spread(
     return tail
 
 
-@njit(cache=True, nogil=True)
+@inner
+def all_distances(n: int, start: Ints, other: Ints, via: Ints) -> Ints:
+    distances, reached = np.zeros((n, n), np.int64), np.zeros(n, np.int64)
+    for i in range(n):
+        spread(i, np.int64(-1), np.int64(-1), start, other, via, distances[i], reached)
+    return distances
+
+
+@entry
 def ring_sizes(n: int, bonds: Rows, start: Ints, other: Ints, via: Ints) -> Ints:
     """The smallest ring through each bond, or 0."""
     sizes = np.zeros(len(bonds), np.int64)
@@ -89,7 +98,7 @@ def ring_sizes(n: int, bonds: Rows, start: Ints, other: Ints, via: Ints) -> Ints
     return sizes
 
 
-@njit(cache=True, nogil=True)
+@hot
 def _shared_hydrogen(i: int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints) -> int:
     """1 if an aromatic NH is within two ring bonds: the hydrogen of imidazole belongs to both N."""
     for k in range(start[i], start[i + 1]):
@@ -102,7 +111,7 @@ def _shared_hydrogen(i: int, atoms: Rows, bonds: Rows, start: Ints, other: Ints,
     return 0
 
 
-@njit(cache=True, nogil=True)
+@inner
 def atom_labels(atoms: Rows, bonds: Rows, rings: Ints, start: Ints, other: Ints, via: Ints) -> Ints:
     """Hashes of each atom and its surroundings, a row for each level of detail.
 
@@ -135,7 +144,7 @@ def atom_labels(atoms: Rows, bonds: Rows, rings: Ints, start: Ints, other: Ints,
     return labels
 
 
-@njit(cache=True, nogil=True)
+@entry
 def cuts(
     n: int, bonds: Rows, rings: Ints, start: Ints, other: Ints, via: Ints, limit: int
 ) -> tuple[Ints, NDArray[np.bool_]]:
@@ -172,7 +181,7 @@ def cuts(
     return pieces, inside
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _cycle_signatures(n: int, bonds: Rows, start: Ints, other: Ints, via: Ints) -> Ints:
     """A hash of the cycles through each bond. Two ring bonds form a cut when theirs are equal."""
     distance, reached = np.zeros(n, np.int64), np.zeros(n, np.int64)
