@@ -1,11 +1,10 @@
-"""srGW against POT on one thread: the solver, a dictionary epoch, and the paper's table 2 and figure 3.
+"""srGW against POT on one thread: the solver, an epoch, and the paper's table 2 and figure 3.
 
-Times are CPU times. POT runs at its own defaults, but for the epoch, where it also runs at our
-tolerance.
+Times are CPU times. POT runs at its default tolerance of 1e-9, and for the epoch and the kernel
+also at ours. At its default, one pair of embeddings can take a second, so few are sampled.
 """
 
 import argparse
-import copy
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -23,9 +22,11 @@ from threadpoolctl import threadpool_limits
 from chem import read_molecules, to_graph
 from graphpred import Graph, SrGWDictionary, pairwise_fngw, pairwise_srgw, read_tu
 from graphpred.estimators import dictionary
-from graphpred.estimators.views import distinct
+from graphpred.estimators.views import View, distinct
 
 SIZES = (10, 20, 30, 40, 50)
+TIMED = ((0.0, 50), (0.01, 10))
+"""Table 2's extremes: the largest atom without sparsity, and the smallest with it."""
 
 
 def cpu(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -45,9 +46,9 @@ def pot_srgw(g: Graph, h: Graph, beta: float, **options: Any) -> tuple[float, np
     return log["loss"][-1], plan
 
 
-def pot_gw(g: Graph, h: Graph) -> float:
+def pot_gw(g: Graph, h: Graph, tolerance: float) -> float:
     return ot.gromov.gromov_wasserstein2(
-        g.adjacency, h.adjacency, g.weights, h.weights, symmetric=True
+        g.adjacency, h.adjacency, g.weights, h.weights, symmetric=True, tol_rel=tolerance
     )
 
 
@@ -65,18 +66,42 @@ def solver_rows(count: int, sampled: int) -> Iterator[list]:
         yield [name, beta, 1e6 * each, 1e6 * theirs, theirs / each, *costs]
 
 
-def epoch_rows(count: int) -> Iterator[list]:
+def epoch_rows(count: int, epochs: int) -> Iterator[list]:
     for name, beta, size in (("IMDB-BINARY", 1, 20), ("MUTAG", 0.5, 20), ("BZR", 0.5, 50)):
         found, _ = read_tu(DATA / f"tu/{name}.zip", edge_labels=False, node_attributes=False)
         graphs = found[:: max(len(found) // count, 1)][:count]
-        model = SrGWDictionary(size, 0, beta, epochs=5).fit(graphs)
-        ours, seconds = cpu(copy.deepcopy(model).partial_fit, graphs)
-        for tolerance in (1e-4, 1e-9):
-            solver = partial(pot_batch, graphs, tolerance)
-            with mock.patch.object(dictionary, "_match_all", solver):
-                theirs, taken = cpu(copy.deepcopy(model).partial_fit, graphs)
-            costs = (float(np.mean(m.losses_[len(model.losses_) :])) for m in (ours, theirs))
-            yield [name, len(graphs), size, tolerance, seconds, taken, taken / seconds, *costs]
+        model = SrGWDictionary(size, 0, beta, epochs=epochs)
+        model.fit(graphs[:2])
+        seconds, cost = timed_epochs(model, graphs, dictionary._match_all)
+        for tolerance in (1e-9, dictionary._LEARNING_TOLERANCE):
+            taken, theirs = timed_epochs(model, graphs, partial(pot_batch, graphs, tolerance))
+            yield [
+                name,
+                len(graphs),
+                size,
+                tolerance,
+                seconds,
+                taken,
+                taken / seconds,
+                cost,
+                theirs,
+            ]
+
+
+def timed_epochs(
+    model: SrGWDictionary, graphs: list[Graph], solver: Callable
+) -> tuple[float, float]:
+    """Seconds an epoch with this solver, from the first batch on, and the last one's mean cost."""
+    starts = []
+
+    def solve(*arguments: Any) -> Any:
+        starts.append(time.process_time())
+        return solver(*arguments)
+
+    with mock.patch.object(dictionary, "_match_all", solve):
+        model.fit(graphs)
+    last = model.losses_[-len(starts) // model.epochs :]
+    return (time.process_time() - starts[0]) / model.epochs, float(np.mean(last))
 
 
 def pot_batch(
@@ -93,20 +118,23 @@ def pot_batch(
     return np.array(costs), plans
 
 
-def kernel_rows(sets: dict[str, list[Graph]], sampled: int) -> Iterator[list]:
-    for name, graphs in sets.items():
-        pairwise_fngw(graphs[:2], None, 0, 1)
-        # The classifier solves each distinct pair once, and so does this.
-        (unique, rows), merging = cpu(distinct, graphs)
-        ours, seconds = cpu(pairwise_fngw, unique, None, 0, 1)
-        random = np.random.default_rng(0)
-        pairs = np.array([random.choice(len(graphs), 2, replace=False) for _ in range(sampled)])
-        theirs, taken = cpu(list, (pot_gw(graphs[i], graphs[j]) for i, j in pairs))
-        each, theirs_each = seconds / (len(unique) * (len(unique) - 1) / 2), taken / sampled
-        costs = float(ours[tuple(rows[pairs].T)].mean()), float(np.mean(theirs))
-        nodes = float(np.mean([graph.size for graph in graphs]))
-        times = [merging + seconds, 1e3 * each, 1e3 * theirs_each, theirs_each / each]
-        yield [name, nodes, len(unique), *times, *costs]
+def kernel_rows(sets: dict[str, list[Graph]], samples: tuple[int, int]) -> Iterator[list]:
+    """Both solvers at their defaults on 100 graphs, then as the classifier runs, on all."""
+    thorough = partial(pairwise_fngw, alpha=0, beta=1)
+    quick = partial(View("raw", beta=1.0).distances, others=None, n_jobs=1)
+    for name, every in sets.items():
+        runs = (thorough, 1e-9, every[:: len(every) // 100]), (quick, 1e-3, every)
+        for (solver, tolerance, graphs), count in zip(runs, samples, strict=True):
+            solver(graphs[:2])
+            (unique, rows), merging = cpu(distinct, graphs)
+            ours, seconds = cpu(solver, unique)
+            each = seconds / (len(unique) * (len(unique) - 1) / 2)
+            random = np.random.default_rng(0)
+            pairs = np.array([random.choice(len(graphs), 2, replace=False) for _ in range(count)])
+            theirs, taken = cpu(list, (pot_gw(graphs[i], graphs[j], tolerance) for i, j in pairs))
+            costs = float(ours[tuple(rows[pairs].T)].mean()), float(np.mean(theirs))
+            times = merging + seconds, 1e3 * each, 1e3 * taken / count, taken / count / each
+            yield [name, len(graphs), len(unique), tolerance, *times, *costs]
 
 
 def plot_ratios(ratios: dict[float, list[float]], path: Path) -> None:
@@ -134,16 +162,17 @@ def paper_figures(options: argparse.Namespace) -> None:
     print_table(["size ratio at λ", *map(str, SIZES)], ([key, *row] for key, row in ratios.items()))
     if options.figure:
         plot_ratios(ratios, options.figure)
-    sets = {f"λ = {s}, {n} nodes": gs for (s, n), gs in embedded.items() if n in (10, 50)}
-    header = ["IMDB-B kernel", "mean nodes", "distinct", "whole matrix, s", "ms a pair", "POT"]
-    rows = kernel_rows(sets | {"raw graphs": graphs}, 100 if options.quick else 1000)
+    sets = {f"λ = {s}, {n} nodes": gs for (s, n), gs in embedded.items() if (s, n) in TIMED}
+    header = ["IMDB-B kernel", "graphs", "distinct", "POT's tolerance", "whole matrix, s"]
+    header += ["ms a pair", "POT"]
+    rows = kernel_rows(sets | {"raw graphs": graphs}, (3, 50) if options.quick else (60, 500))
     print_table([*header, "× (target 20)", "cost", "POT's cost"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="any of solver, epoch and paper; all by default")
-    parser.add_argument("--epochs", type=int, default=10, help="of table 2's dictionaries")
+    parser.add_argument("--epochs", type=int, default=5, help="of table 2's dictionaries")
     parser.add_argument("--figure", type=Path, help="where to draw figure 3")
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
@@ -154,7 +183,7 @@ def main() -> None:
         print_table([*header, "cost", "POT's cost"], rows)
     if "epoch" in parts:
         header = ["epoch", "graphs", "atom", "POT's tolerance", "s", "POT", "× (target 30)"]
-        print_table([*header, "cost", "POT's cost"], epoch_rows(32 if quick else 192))
+        print_table([*header, "cost", "POT's cost"], epoch_rows(*((32, 2) if quick else (160, 5))))
     if "paper" in parts:
         paper_figures(options)
 

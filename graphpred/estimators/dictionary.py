@@ -17,15 +17,15 @@ from graphpred.model_file import Saveable
 from graphpred.parallel import map_blocks, slices
 from graphpred.progress import track
 from graphpred.transport.matching import Matching, checked_effort, checked_loss, parts_of, solve
-from graphpred.transport.packing import Flat, Packed, Parts, pack
+from graphpred.transport.packing import Packed, pack
 from graphpred.transport.problem import Loss
 from graphpred.transport.projection import project
 from graphpred.transport.solver import Effort
 from graphpred.transport.srgw import srgw
 
 _MOMENTUM, _SMOOTHING = 0.9, 0.99
-_TOLERANCE = 1e-4
-"""Of each descent. Plans that are more exact than the atom is do not improve it."""
+_TOLERANCE, _LEARNING_TOLERANCE = 1e-4, 3e-3
+"""Of each descent. While the atom moves, plans that are more exact do not improve it."""
 _NODES_TO_START_FROM = 16
 """For each node of the atom, and for at least 256 of them."""
 _EMPTY = 1e-9
@@ -175,6 +175,7 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
 
     def _learn(self, graphs: list[Graph], batches: Iterable[np.ndarray]) -> Self:
         loss, effort = self._problem()
+        effort = effort._replace(tol=_LEARNING_TOLERANCE)
         sources = pack(graphs, parts_of(loss))
         self.directed_ = self.directed_ or sources.values.shape[1] > sources.channels
         self.ranges_ = [
@@ -195,6 +196,9 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         for part, (mass, total), (mean, square), (low, high) in zip(
             _parts(self.atom_), transported, self.moments_, self.ranges_, strict=True
         ):
+            if not part.size:
+                moved.append(part)
+                continue
             # Adam ignores a gradient's scale, so the factors 2α, 2β and 2(1−α−β) are left out.
             gradient = mass * part - total
             mean += (1 - _MOMENTUM) * (gradient - mean)
@@ -242,11 +246,16 @@ def _transported(
     For the structure these are h̄h̄ᵀ and TᵀCT.
     """
     size, shares = plans[0].shape[1], np.full(len(graphs), 1 / len(graphs))
-    flat = Flat.of(graphs, Parts())
-    backward = np.concatenate([plan.T for plan in plans], axis=None)
-    structure, nodes, edges = project(*flat[:4], shares, backward, np.ones(size), False)
+    sizes = np.array([len(plan) for plan in plans])
+    adjacency, features, links = zip(*map(_parts, graphs), strict=True)
+    adjacency = np.concatenate(adjacency, axis=None)
+    structure, nodes, edges = project(
+        *(sizes, adjacency, np.concatenate(features)),
+        np.concatenate(links, axis=None).reshape(len(adjacency), links[0].shape[2]),
+        *(shares, np.concatenate([plan.T for plan in plans], axis=None), np.ones(size), False),
+    )
     structure, edges = structure.reshape(size, size), edges.reshape(size, size, edges.shape[1])
-    weights = np.add.reduceat(np.concatenate(plans), np.cumsum(flat.sizes) - flat.sizes)
+    weights = np.add.reduceat(np.concatenate(plans), np.cumsum(sizes) - sizes)
     pair_mass = weights.T @ weights / len(graphs)
     if not directed:  # exactly symmetric, or the solver would take the atom for a directed graph
         pair_mass, structure, edges = (

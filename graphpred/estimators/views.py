@@ -11,12 +11,14 @@ from graphpred.estimators.descriptions import Describer
 from graphpred.estimators.dictionary import SrGWDictionary
 from graphpred.graph import Graph
 from graphpred.model_file import Saveable
-from graphpred.transport.fngw import pairwise_fngw
+from graphpred.transport.matching import checked_loss, pairwise_costs
 from graphpred.transport.packing import Parts, pack
+from graphpred.transport.solver import Effort
 
 MAX_GRAPHS = 10_000
 """Distinct training graphs. The kernel's time and memory grow with their square."""
-KERNEL_TOLERANCE = 1e-3
+_EFFORT = Effort(tol=1e-3, small=0)
+"""One short descent: a kernel needs many costs more than it needs their last digits."""
 _NODE_STEPS = 8192
 """An atom's size times its steps: a large one starts near its optimum, and its steps are slow."""
 
@@ -55,8 +57,8 @@ class View(Saveable):
     def distances(
         self, embedded: Sequence[Graph], others: Sequence[Graph] | None, n_jobs: int | None
     ) -> np.ndarray:
-        costs = pairwise_fngw(embedded, others, self.alpha, self.beta, n_jobs, tol=KERNEL_TOLERANCE)
-        return costs.astype(np.float32)
+        loss = checked_loss(self.alpha, self.beta)
+        return pairwise_costs(embedded, others, loss, _EFFORT, n_jobs).astype(np.float32)
 
 
 DEFAULT_VIEWS = (

@@ -10,11 +10,13 @@ from graphpred.compiled import hot, inner
 from graphpred.transport.descent import Iterate
 from graphpred.transport.ordering import mix
 from graphpred.transport.packing import Side
-from graphpred.transport.problem import Problem, add_edge_products
+from graphpred.transport.problem import Problem, add_edge_products, count_edges
 from graphpred.transport.simplex import cheapest_open_column, clear, is_open, place, read_vertex
 
 _LIKENESS_WEIGHT = 0.04
 _SECOND_SHELL_WEIGHT = 0.5
+_LOOK_AHEAD_WEIGHT = 0.5
+_SPARSE_DEGREE = 6
 
 
 @hot
@@ -64,6 +66,8 @@ def grow_semi_relaxed(problem: Problem, state: Iterate, jitter: int) -> int:
     n, m = score.shape
     _first_scores(problem, score, jitter)
     crowding, lowest = np.empty(m), np.empty(n)
+    if source.features.shape[1] and count_edges(target) <= _SPARSE_DEGREE * m:
+        _look_ahead(problem, score, crowding)
     for j in range(m):
         crowding[j] = 0.0
     for i in range(n):
@@ -84,6 +88,24 @@ def grow_semi_relaxed(problem: Problem, state: Iterate, jitter: int) -> int:
             if lowest[i] < np.inf:
                 lowest[i] = score[i, _position_of_lowest(score[i])]
     return n
+
+
+@hot
+def _look_ahead(problem: Problem, score: np.ndarray, regret: np.ndarray) -> None:
+    """Charge a pair for each neighbour whose features are not found around the target's node."""
+    source, target, (n, m) = problem.source, problem.target, score.shape
+    lost_edge = -problem.gain[0] / n  # the price of going elsewhere for the best features
+    for k in range(n):
+        features = problem.linear[k]
+        best = features[_position_of_lowest(features)]
+        for j in range(m):
+            nearby = best + lost_edge
+            for edge in range(target.edge_start[j], target.edge_start[j + 1]):
+                nearby = min(nearby, features[target.neighbours[edge]])
+            regret[j] = _LOOK_AHEAD_WEIGHT * (nearby - best)
+        for edge in range(source.edge_start[k], source.edge_start[k + 1]):
+            for j in range(m):
+                score[source.neighbours[edge], j] += regret[j]
 
 
 @hot

@@ -25,7 +25,7 @@ def srgw(
     start: ArrayLike | None = None,
     restarts: int = 0,
     max_iter: int = 1000,
-    tol: float = 1e-6,
+    tol: float = 1e-5,
     random_state: int = 0,
 ) -> Matching:
     """Find the part of `target` that is most like `g` (Vincent-Cuaz et al., 2022).
@@ -55,7 +55,7 @@ def pairwise_srgw(
     sparsity: float = 0.0,
     restarts: int = 0,
     max_iter: int = 1000,
-    tol: float = 1e-6,
+    tol: float = 1e-5,
     random_state: int = 0,
 ) -> np.ndarray:
     """The cost that `srgw` gives for each of `gs` onto each of `targets`, on `n_jobs` threads."""
