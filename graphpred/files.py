@@ -25,6 +25,7 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _ENCODING_SAMPLE_BYTES = 2**22
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
+_drafts: set[Path] = set()
 
 
 def extension(path: StrPath) -> str:
@@ -123,6 +124,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    _drafts.add(draft)
     try:
         with open(draft, "xb") as stream:
             if target.exists():
@@ -136,6 +138,13 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
+        draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
+
+
+def discard_drafts() -> None:
+    """Delete what `atomic_write` has not finished, for a process that is about to be ended."""
+    for draft in list(_drafts):
         draft.unlink(missing_ok=True)
 
 

@@ -116,11 +116,8 @@ def _locate(source: Source, is_value: Callable[[str], bool]) -> _Place | None:
         counts = Counter(column for column, *_ in hits)
         long = Counter(column for column, _, length in hits if length > _SHORT)
         for column, count in counts.items():
-            if (
-                (long[column], count) > best
-                and 3 * count >= len(rows)
-                and (long[column] or not column)
-            ):
+            is_plausible = 3 * count >= len(rows) and (long[column] or column == 0)
+            if is_plausible and (long[column], count) > best:
                 first = min(position for other, position, _ in hits if other == column)
                 rival = next((c for c in long if c != column and 2 * long[c] > count), None)
                 best, found = (long[column], count), _Place(view, column, first, rival)

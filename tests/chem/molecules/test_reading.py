@@ -65,7 +65,7 @@ def test_inchi_and_extended_smiles_in_a_list(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "mark"), [("m.smi", " "), ("m.csv", ",")])
-@pytest.mark.parametrize("bad", ["C1CC", "not_a_smiles"])
+@pytest.mark.parametrize("bad", ["C1CC", "unknown"])
 def test_a_bad_first_record_is_a_record(tmp_path, name, mark, bad):
     path = typed(tmp_path, name, f"{bad}{mark}first\n", "{1}" + mark + "{0}")
     first, *others = read_molecules(path)

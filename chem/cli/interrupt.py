@@ -1,0 +1,34 @@
+"""Ctrl-C ends a command promptly, even while BLAS, a solver or the compiler holds Python up."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+
+_GRACE_SECONDS = 1.2
+
+
+def watch_for_interrupt() -> None:
+    """From now on, Ctrl-C leaves the command a moment to stop by itself, and then ends it."""
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.fileno())
+    threading.Thread(target=_watch, args=(listener, bell), daemon=True).start()
+
+
+def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:
+    while listener.recv(1)[0] != signal.SIGINT:
+        pass
+    time.sleep(_GRACE_SECONDS)
+    # Nothing is imported here, because the main thread may hold the import's lock.
+    with suppress(Exception):
+        for worker in sys.modules["multiprocessing"].active_children():
+            worker.terminate()
+    with suppress(Exception):
+        sys.modules["graphpred.files"].discard_drafts()
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
+    os._exit(128 + signal.SIGINT)
