@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from rdkit import Chem
 
 from chem.fingerprints.search.engine import MoleculeSearch
 from chem.spectra.queries import Query
@@ -14,36 +15,37 @@ from graphpred.errors import InputError
 if TYPE_CHECKING:
     from chem.spectra.identifier import MetaboliteIdentifier
 
-_FORMULAS = 3
-_LEAST_CHANCE = 0.05
-_PROPOSALS = 100
-_STEPS = 2_000_000
+_FORMULAS, _LEAST_CHANCE, _LEAST_SHARE = 3, 0.05, 0.2
+_PROPOSALS, _STEPS = 100, 1_000_000
+_RANK_WEIGHT = 0.75
 
 
-def propose(identifier: "MetaboliteIdentifier", query: Query) -> list[str]:
-    """SMILES of the query's likely formulas: those built anew, and the library's own.
+def propose(identifier: "MetaboliteIdentifier", query: Query) -> dict[str, float]:
+    """SMILES of the query's likely formulas, each with log-odds from its rank in the search.
 
-    The formulas share the steps and the proposals by their probability.
+    The formulas share the steps and the proposals by their probability. The library's own
+    compounds of those formulas are always proposed.
     """
-    library, found = identifier.library_, []
-    for position, (formula, adduct, chance) in enumerate(
-        identifier.likely_formulas(query, _FORMULAS)
-    ):
-        if position and chance < _LEAST_CHANCE:
-            break
-        isomers = np.flatnonzero((library.formulas == formula.vector).all(axis=1))
-        found += [library.smiles[row] for row in isomers]
-        share = max(chance, 0.2)
+    library, found = identifier.library_, {}
+    formulas = identifier.likely_formulas(query, _FORMULAS)
+    for formula, adduct, chance in formulas[:1] + [f for f in formulas[1:] if f[2] > _LEAST_CHANCE]:
+        share = max(chance, _LEAST_SHARE)
         top = round(share * _PROPOSALS)
-        with suppress(InputError):  # a formula beyond the search's limits has no proposals
+        isomers = np.flatnonzero((library.formulas == formula.vector).all(axis=1))
+        known = [library.smiles[row] for row in isomers]
+        ranked = []
+        with suppress(InputError):  # a formula beyond the search's limits gets no new structures
             hits = _search_for(library).search(
                 identifier.morgan_probabilities(query, formula, adduct),
                 formula=str(formula),
                 top=top,
                 steps=round(share * _STEPS),
+                known=map(Chem.MolFromSmiles, known),
             )
-            found += [hit.smiles for hit in hits[:top]]
-    return list(dict.fromkeys(found))
+            ranked = [hit.smiles for hit in hits[:top]]
+        for rank, smiles in enumerate(dict.fromkeys(ranked + known), 1):
+            found[smiles] = -_RANK_WEIGHT * float(np.log(rank))
+    return found
 
 
 @lru_cache(maxsize=1)

@@ -19,7 +19,6 @@ _CERTAIN = 30.0
 _URGENCY = 3.0
 _LEAST_PROBABILITY = 1e-4
 _LEAST_WEIGHT = -4.0
-_REF = 1.0
 _SHARPENINGS = 1.2 ** np.arange(20)
 
 
@@ -52,7 +51,7 @@ def predicted_evidence(probabilities: np.ndarray, frequencies: np.ndarray) -> np
 
     A rare bit counts as one of average frequency, as few predictors know just how rare it is.
     """
-    usual = logit(np.maximum(frequencies, _REF * frequencies.mean()))
+    usual = logit(np.maximum(frequencies, frequencies.mean()))
     odds = logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
     return _evidence(np.maximum(odds - usual, _LEAST_WEIGHT), frequencies, None, 0.0)
 

@@ -10,7 +10,10 @@ from chem.fingerprints.search.query import Query
 from chem.molecules.identity import flat_smiles
 
 _TEMPERATURE = 2.0
+# The more molecules share a fingerprint, the likelier it is that the search has missed some.
 _CROWD = 50
+_LEAST_SIMILARITY = 0.25
+_WHOLE_ODDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -88,4 +91,8 @@ class Findings:
         """The probability that the truth is among the rivals at all."""
         if rivals[0].exact:
             return (1.0 if self.settled else 0.9) / (1 + (len(rivals) - 1) / _CROWD)
-        return float(expit((rivals[0].similarity - 0.6) / 0.06)) * (1.0 if self.settled else 0.2)
+        explains_enough = expit((rivals[0].similarity - _LEAST_SIMILARITY) / 0.06)
+        is_whole = expit(
+            _WHOLE_ODDS - self.query.odds_of_more(Chem.MolFromSmiles(rivals[0].smiles))
+        )
+        return float(explains_enough * is_whole) * (1.0 if self.settled else 0.3)

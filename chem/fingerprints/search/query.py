@@ -44,7 +44,7 @@ class Query:
         formula: Formula | None,
     ) -> None:
         self.values = np.asarray(values, np.float64)
-        self.kind, self.formula = kind, formula
+        self.kind, self.formula, self._frequencies = kind, formula, frequencies
         self.is_predicted = bool((self.values != np.rint(self.values)).any())
         self._check_values()
         if self.is_predicted:
@@ -74,6 +74,12 @@ class Query:
         if self.is_predicted:
             return 1 + found.log_likelihood / max(self._perfect, 1)
         return found.similarity
+
+    def odds_of_more(self, mol: Chem.Mol) -> float:
+        """The log odds that the bits which the molecule lacks are real, and not random errors."""
+        lacking = self.values > 0
+        lacking[self.kind.features(mol)[0]] = False
+        return float(np.log(self._frequencies[lacking] / self._frequencies.mean()).sum())
 
     def formula_distance(self, mol: Chem.Mol) -> int:
         """By how many atoms the molecule misses the formula; 0 if there is none."""
