@@ -8,6 +8,7 @@ import typer
 
 from chem.cli import classes, demo, distances, evaluate, fingerprints, predict, spectra
 from chem.cli.cluster import with_scheduler
+from chem.cli.interrupt import watch_for_interrupt
 from graphpred.errors import InputError
 
 app = typer.Typer(
@@ -47,6 +48,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command, and turn what the user can put right into one line on standard error."""
     from graphpred.progress import show_progress
 
+    if arguments is None:
+        watch_for_interrupt()
     handler = _StandardError()
     loggers = [logging.getLogger(package) for package in ("graphpred", "chem")]
     for logger in loggers:

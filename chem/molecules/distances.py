@@ -1,10 +1,6 @@
 """Matrices of FNGW costs between molecules."""
 
-import csv
-import io
-import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from typing import Any
 
 import pandas as pd
@@ -12,9 +8,9 @@ import pandas as pd
 from chem.molecules.batches import map_molecules
 from chem.molecules.graphs import to_graph_list
 from chem.results import unique_ids
-from chem.tables import escape_cell
+from chem.tables.cells import delimited_line
 from graphpred.errors import InputError
-from graphpred.files import StrPath, atomic_write, extension
+from graphpred.files import StrPath, extension, text_output
 from graphpred.graph import Graph
 from graphpred.transport.fngw import pairwise_fngw
 
@@ -41,16 +37,10 @@ def write_matrix(matrix: pd.DataFrame, path: StrPath | None) -> None:
     """As CSV or TSV. pandas takes several times as long to format the numbers."""
     mark = "\t" if path is not None and extension(path) == ".tsv" else ","
     numbers = (mark + "%.8g") * matrix.shape[1] + "\n"
-    with nullcontext(sys.stdout) if path is None else atomic_write(path) as stream:
-        stream.write(_cells(["id", *matrix.columns], mark) + "\n")
+    with text_output(path) as stream:
+        stream.write(delimited_line(["id", *matrix.columns], mark) + "\n")
         for name, row in zip(matrix.index, matrix.to_numpy(), strict=True):
-            stream.write(_cells([name], mark) + numbers % tuple(row.tolist()))
-
-
-def _cells(texts: list[str], mark: str) -> str:
-    line = io.StringIO()
-    csv.writer(line, delimiter=mark).writerow(map(escape_cell, texts))
-    return line.getvalue().removesuffix("\r\n")
+            stream.write(delimited_line([name], mark) + numbers % tuple(row.tolist()))
 
 
 def _graphs(molecules: list[Any], n_jobs: int | None) -> tuple[list[str], list[Graph]]:

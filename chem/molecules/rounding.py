@@ -19,6 +19,7 @@ from graphpred.errors import InputError
 from graphpred.graph import Graph, check_graphs
 
 _OTHER = len(ELEMENTS)
+_BY_NUMBER = Chem.BondType.values
 _FACTORS = np.array(list(PROPERTIES.values()))
 _LAST_ELEMENT = 118
 _AS_ORDERS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0.5, 0.5, 0]])
@@ -60,7 +61,7 @@ def round_to_molecule(graph: Graph) -> Chem.Mol:
 def _exact_molecule(graph: Graph) -> Chem.Mol | None:
     features, bonded = graph.node_features, graph.adjacency
     types = graph.edge_features[..., : len(BOND_TYPES)]
-    if not (np.isin(bonded, (0, 1)).all() and np.isin(types, (0, 1)).all()):
+    if ((bonded != 0) != bonded).any() or ((types != 0) != types).any():
         return None
     atoms = np.clip(features[:, _OTHER + 1 :] / _FACTORS, [0, -8, 0, 0], [_LAST_ELEMENT, 8, 8, 999])
     atoms[:, 0] += features[:, :_OTHER] @ ELEMENTS
@@ -84,11 +85,13 @@ def _exact_molecule(graph: Graph) -> Chem.Mol | None:
     except Chem.MolSanitizeException:
         return None
     # Atoms that lost their bonds, as in a barycenter, would otherwise pass for a mix of radicals.
-    radicals = sum(
-        a.GetNumRadicalElectrons() for a in mol.GetAtoms() if a.GetAtomicNum() in ELEMENTS
-    )
-    is_whole = radicals < 2 or len(Chem.GetMolFrags(mol)) == 1
+    is_whole = len(Chem.GetMolFrags(mol)) == 1 or _count_radicals(mol) < 2
     return mol if is_whole and np.array_equal(read_atoms(mol), atoms) else None
+
+
+def _count_radicals(mol: Chem.Mol) -> int:
+    common = (atom for atom in mol.GetAtoms() if atom.GetAtomicNum() in ELEMENTS)
+    return sum(atom.GetNumRadicalElectrons() for atom in common)
 
 
 def _build(atoms: np.ndarray, bond_types: np.ndarray) -> Chem.Mol:
@@ -102,7 +105,7 @@ def _build(atoms: np.ndarray, bond_types: np.ndarray) -> Chem.Mol:
         mol.AddAtom(atom)
     for i, k in np.argwhere(bond_types).tolist():
         if mol.GetBondBetweenAtoms(i, k) is None:
-            mol.AddBond(i, k, Chem.BondType.values[bond_types[i, k]])
+            mol.AddBond(i, k, _BY_NUMBER[bond_types[i, k]])
     Chem.SanitizeMol(mol)
     return mol.GetMol()
 

@@ -35,7 +35,7 @@ def start(problem: Problem, state: Iterate, attempt: int, seed: int) -> None:
         _product_gradient(problem, state.gradient)
 
     can_grow = problem.method != DENSE or n * m <= _LARGEST_DENSE_GROWTH
-    if not semi_relaxed and attempt == 2 * can_grow:  # the product plan itself
+    if not semi_relaxed and attempt == int(can_grow):  # the product plan, which has no noise
         fill_greedily(state.basis, state.gradient)
         return
     if not semi_relaxed and can_grow and attempt % 4 != 3:
