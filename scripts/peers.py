@@ -16,10 +16,10 @@ def plain_graph(smiles):
     return Graph(graph.adjacency, graph.node_features[:, :10], graph.edge_features)
 
 
-def molecules(name, size, count):
+def molecules(name, size, count, seed=1):
     with gzip.open(DATA / name / "train.smi.gz", "rt") as lines:
         smiles = [line.split()[0] for line in lines]
-    np.random.default_rng(1).shuffle(smiles)
+    np.random.default_rng(seed).shuffle(smiles)
     graphs = (graph for graph in map(plain_graph, smiles) if graph.size == size)
     return [next(graphs) for _ in range(count)]
 
