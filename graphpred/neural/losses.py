@@ -83,7 +83,7 @@ def srgw_loss(
     *,
     restarts: int = 0,
     max_iter: int = 1000,
-    tol: float = 1e-6,
+    tol: float = 1e-5,
     random_state: int = 0,
     n_jobs: int | None = 1,
 ) -> Tensor:
