@@ -158,7 +158,7 @@ def usual_ile(n_molecules: int) -> SketchedILE:
 
 
 def _check_same_fingerprints(X: Any, valid: list[int], ours: Any, kind: FingerprintType) -> None:
-    given = list(as_records(X, kind))
+    given: list[Any] = list(as_records(X, kind))
     for row, position in enumerate(valid):
         expected = ours[row : row + 1].toarray()[0]
         if position >= len(given) or not np.array_equal(given[position].values, expected):

@@ -39,7 +39,7 @@ def exact_evidence(
 
 def noisy_evidence(query: np.ndarray, frequencies: np.ndarray, counts: bool) -> np.ndarray:
     """Evidence from bits or counts, a few of which may be wrong."""
-    n_set = np.count_nonzero(query)
+    n_set = int(np.count_nonzero(query))
     spurious = min(NOISE * n_set / max(len(query) - n_set, 1), 0.5)
     lost = np.log(NOISE / (1 - spurious))
     weights = np.where(query > 0, np.log((1 - NOISE) / spurious), lost)

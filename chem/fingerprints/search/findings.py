@@ -6,6 +6,7 @@ import numpy as np
 from rdkit import Chem
 from scipy.special import expit, softmax
 
+from chem.fingerprints.search.assembly import MARGIN
 from chem.fingerprints.search.query import Query
 from chem.molecules.identity import flat_smiles
 
@@ -67,8 +68,13 @@ class Findings:
         return self._hits[smiles]
 
     def ranked(self) -> list[Hit]:
-        """Exact matches first, then by score."""
-        return sorted(self._hits.values(), key=lambda hit: (not hit.exact, -hit.score, hit.smiles))
+        """Exact matches first, then by score. Far-fetched exact matches are left out."""
+        hits = sorted(self._hits.values(), key=lambda hit: (not hit.exact, -hit.score, hit.smiles))
+        return [
+            hit
+            for hit in hits
+            if not hit.exact or hit.score >= hits[0].score - MARGIN or hit.smiles in self.known
+        ]
 
     def exact(self) -> list[Hit]:
         """The exact matches, by score."""

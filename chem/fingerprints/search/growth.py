@@ -65,7 +65,7 @@ def close_ring(
     while first != second:  # up the tree of parents, to where the two paths meet
         first, second = max(first, second), min(first, second)
         atoms[first].awaits_ring = False
-        first = np.int64(atoms[first].parent)
+        first = int(atoms[first].parent)
     atoms[first].awaits_ring = False
 
 

@@ -18,6 +18,8 @@ from chem.fingerprints.search.prior import Prior
 #: Checking one edited molecule with RDKit counts as this many steps of assembly.
 EDIT_STEPS = 300
 _FIRST_WIDTH, _SETTLED_WIDTH, _LAST_WIDTH = 32, 500, 20_000
+_GLANCE = 16
+_FAIR_SIMILARITY = 0.35
 _MAX_CHECKED = 60
 _RUNNERS_UP = 4
 _MAX_PARTS = 4
@@ -53,7 +55,8 @@ def assemble_exactly(findings: Findings, prior: Prior, limit: int) -> None:
 def assemble_parts(findings: Findings, prior: Prior, limit: int) -> None:
     """Look for a salt or a solvate: separate molecules, each for bits that the others left."""
     query = findings.query
-    left, parts = query.values.copy(), []
+    left = query.values.copy()
+    parts: list[Chem.Mol] = []
     while left.any() and len(parts) < _MAX_PARTS:
         shared = None if query.kind.counts else query.values > left
         evidence = exact_evidence(left, prior.bit_frequencies, query.kind.counts, shared)
@@ -83,18 +86,23 @@ def assemble_likeliest(findings: Findings, prior: Prior, limit: int, top: int) -
     assembler = Assembler(prior, query.evidence, query.formula)
     ranked, leaders = findings.ranked(), []
     # Behind an exact match the others only fill the list, and a glance will do.
-    for width in _widths(assembler, budget, top if findings.exact() else _FIRST_WIDTH):
+    fills = bool(findings.exact())
+    for width in _widths(assembler, budget, max(top, _GLANCE) if fills else _FIRST_WIDTH):
         known = ranked[top - 1].score if len(ranked) >= top else -np.inf
         accepted = set()
         for draft in islice(assembler.search(width, budget, known), _MAX_CHECKED + top):
+            if fills and draft.log_likelihood > -1e-6:  # an exact match, listed or far-fetched
+                continue
             mol = assembler.to_mol(draft)
             if mol and (hit := findings.add(mol, draft.log_prior)):
                 accepted.add(hit)
-            if len(accepted) >= top + (0 if ranked and ranked[0].exact else _RUNNERS_UP):
+            if len(accepted) >= (top - 1 if fills else top + _RUNNERS_UP):
                 break
         if len(ranked := findings.ranked()) >= top:
             if ranked[0].exact:
-                break
+                if ranked[top - 1].similarity > _FAIR_SIMILARITY or width > _GLANCE:
+                    break
+                continue
             leaders.append(ranked[0])
             if leaders.count(ranked[0]) >= (2 if ranked[0].similarity > _SURE_SIMILARITY else 3):
                 findings.settled = True
@@ -143,7 +151,7 @@ def edit(
 
 def _widths(assembler: Assembler, budget: int, width: int = _FIRST_WIDTH) -> Iterator[int]:
     """Ever wider beams, each narrow enough to finish within the budget."""
-    width = min(max(width, 8), _LAST_WIDTH)
+    width = min(width, _LAST_WIDTH)
     while width <= _LAST_WIDTH:
         before = assembler.steps
         yield width
