@@ -109,6 +109,8 @@ def text_output(path: StrPath | None) -> AbstractContextManager[IO[str]]:
 
 def is_stream(path: StrPath) -> bool:
     """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
+    if os.fspath(path).startswith(("/dev/std", "/dev/fd/")):  # even if redirected to a file
+        return True
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 

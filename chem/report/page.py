@@ -87,12 +87,15 @@ def write_report(
 
 def _cases(rows: Iterable[Row]) -> dict[str, Case]:
     cases: dict[str, Case] = {}
+    detailed: set[str] = set()
     for row in rows:
         name = row["query_id"] = str(row["query_id"])
         kept = cases.setdefault(name, Case([])).rows
         kept.append(row)
         kept.sort(key=lambda row: row.get("rank") or -(row.get("score") or 0))
-        del kept[_PROPOSALS:]
+        if len(cases) <= MAX_DETAILED_QUERIES:
+            detailed.add(name)
+        del kept[_PROPOSALS if name in detailed else 1 :]
     return cases
 
 

@@ -20,6 +20,7 @@ from graphpred.files import StrPath, atomic_write, extension, text_output
 
 _OTHER_FORMATS = (".json", ".xls", ".ods", ".parquet", ".html", ".smi", ".mol", ".zip")
 _SHEET_ROWS = 1_048_576
+_INFINITE = (math.inf, -math.inf)
 _CONTROL = re.compile(r"[\x00-\x1f]+")
 
 
@@ -74,7 +75,7 @@ def _write_delimited(
 
 def _write_json_lines(rows: Iterable[Row], _: Sequence[str], stream: IO[str]) -> None:
     for row in rows:
-        finite = {k: None if v in (math.inf, -math.inf) else v for k, v in row.items()}
+        finite = {k: None if v in _INFINITE else v for k, v in row.items()}
         stream.write(json.dumps(finite) + "\n")
 
 
@@ -108,7 +109,9 @@ def _write_sheet(rows: Iterable[Row], columns: Sequence[str], stream: IO[bytes])
     for number, values in enumerate(chain([columns], map(dict.values, rows)), 1):
         if number > _SHEET_ROWS:
             raise InputError(f"a worksheet holds {_SHEET_ROWS:,} rows; write a .csv file")
-        sheet.append([as_text(value) if isinstance(value, str) else value for value in values])
+        sheet.append(
+            [as_text(str(v)) if isinstance(v, str) or v in _INFINITE else v for v in values]
+        )
     book.save(stream)
 
 

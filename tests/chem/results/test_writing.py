@@ -82,9 +82,10 @@ def test_results_that_went_through_a_spreadsheet(tmp_path):
 
 
 def test_a_feature_has_one_row():
-    first, second, *others = feature_rows(rows_of(TABLE.assign(retention_time=90.0)))
+    table = TABLE.assign(retention_time=90.0, precursor_mz=47.05)
+    first, second, *others = feature_rows(rows_of(table))
     assert len(others) == 4
-    assert (first["smiles"], first["retention_time_minutes"]) == ("CCO", 1.5)
+    assert (first["smiles"], first["mz"], first["rt"]) == ("CCO", 47.05, 1.5)
     assert (first["alternatives"], first["second_confidence"]) == ("C[C@H](N)O", 0.25)
     assert (second["status"], second["alternatives"]) == ("no peaks", "")
 
