@@ -12,7 +12,8 @@ import pytest
 from oracles import random_graph
 
 from chem import FingerprintDecoder
-from graphpred import SketchedILE
+from chem.spectra.structures.database import Database
+from graphpred import FNGWClassifier, SketchedILE, cross_validate
 from graphpred.parallel import map_blocks
 
 distributed = pytest.importorskip("distributed")
@@ -73,6 +74,29 @@ def test_the_sketched_fit(on_cluster, monkeypatch):
     here = SketchedILE(sketch_size=20).fit(X, graphs)
     there = on_cluster(SketchedILE(sketch_size=20).fit, X, graphs)
     np.testing.assert_allclose(there.weights(X[:3]), here.weights(X[:3]), atol=1e-12)
+
+
+def test_indexing_a_database(on_cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("chem.spectra.structures.database._BLOCK", 20)
+    (tmp_path / "m.smi").write_text("\n".join(MOLECULES))
+
+    def index(cache):
+        monkeypatch.setenv("GRAPHPRED_CACHE", str(cache))
+        assert len(Database(tmp_path / "m.smi")) > 40
+        return [path.read_bytes() for path in cache.rglob("*") if path.is_file()]
+
+    assert on_cluster(index, tmp_path / "there") == index(tmp_path / "here")
+
+
+def test_cross_validation(on_cluster):
+    rng = np.random.default_rng(0)
+    graphs = [random_graph(rng, 6, density=0.3 + 0.2 * (i % 2)) for i in range(24)]
+
+    def validate():
+        classifier = FNGWClassifier(0, 0.5, nodes="raw", structure="adjacency")
+        return cross_validate(classifier, graphs, [0, 1] * 12, folds=3, repeats=2).summary()
+
+    assert on_cluster(validate) == validate()
 
 
 def test_the_scheduler_option(client, command, tmp_path, monkeypatch):
