@@ -49,10 +49,10 @@ def download(
 
 
 def predict(request: Request) -> Iterable["pd.DataFrame"]:
-    from chem.spectra.identifier import MetaboliteIdentifier
+    from chem.spectra.identifier import DEFAULT_TOP, MetaboliteIdentifier
 
     identifier = MetaboliteIdentifier.load(request.model)
     given = {"ppm": request.ppm, "scorer": request.scorer, "n_jobs": request.jobs}
     identifier.set_params(**{name: value for name, value in given.items() if value is not None})
     sources = request.candidates, request.database
-    return identifier.predict_blocks(request.queries, *sources, request.top or 20, request.skip)
+    return identifier.predict_blocks(request.queries, *sources, request.top or DEFAULT_TOP, request.skip)

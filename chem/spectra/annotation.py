@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chem.spectra.formulas import ELECTRON, SLOTS, UNSATURATION, Formula
-from chem.spectra.spectrum import Peaks
+from chem.spectra.spectrum import Peaks, is_rounded
 from graphpred.compiled import entry
 
 #: Only the tallest peaks of a spectrum are used.
@@ -34,7 +34,7 @@ class Fragments(NamedTuple):
 
 
 class Annotation(NamedTuple):
-    """For each peak: whether it has a sub-formula, its element counts, and its error in tolerances."""
+    """For each peak: whether it has a sub-formula, its counts, and its error in tolerances."""
 
     found: NDArray[np.bool_]
     counts: NDArray[np.int64]
@@ -51,7 +51,8 @@ def select_fragments(peaks: Peaks, precursor_mz: float, charge: int, nominal: bo
     tallest = np.sort(np.argsort(-intensity, kind="stable")[:KEPT_PEAKS])
     mz, intensity = mz[tallest], intensity[tallest] / intensity.max(initial=0)
     weight = intensity**0.4
-    tolerance = np.maximum(NOMINAL_DALTON if nominal else PEAK_DALTON, PEAK_PPM * 1e-6 * mz)
+    dalton = NOMINAL_DALTON if nominal else 0.011 if is_rounded(mz, 2) else PEAK_DALTON
+    tolerance = np.maximum(dalton, PEAK_PPM * 1e-6 * mz)
     return Fragments(mz, intensity, weight / (weight.sum() or 1), tolerance)
 
 

@@ -58,12 +58,16 @@ def explain(evidence: Evidence, query: Query, mol: Chem.Mol, ion: Ion) -> Explan
 
 def _closest(evidence: Evidence, ion: Ion, own: np.ndarray) -> Reference | None:
     """The candidate's own spectrum if one shares a peak, else that of a compound of large ξ."""
-    library, sign = evidence.library, ion.adduct.name[-1]
-    similar = largest(evidence.regression.weights([ion])[0], _COMPARED_COMPOUNDS)
-    for compounds in (own, similar):
-        matches = [(library.best_match(ion.fragments, i, sign), i) for i in compounds]
-        if matches and max(matches)[0].peaks:
-            (cosine, spectrum, _), i = max(matches)
-            about = library.names[i], library.smiles[i], library.spectrum_ids[spectrum]
-            return Reference(*about, cosine, *library.peaks(spectrum))
-    return None
+    library = evidence.library
+
+    def best_of(compounds: np.ndarray) -> Reference | None:
+        matches = [(library.best_match(ion.fragments, i, ion.adduct.name[-1]), i) for i in compounds]
+        if not matches or not max(matches)[0].peaks:
+            return None
+        (cosine, spectrum, _), i = max(matches)
+        about = library.names[i], library.smiles[i], library.spectrum_ids[spectrum]
+        return Reference(*about, cosine, *library.peaks(spectrum))
+
+    return best_of(own) or best_of(
+        largest(evidence.regression.weights([ion])[0], _COMPARED_COMPOUNDS)
+    )

@@ -45,6 +45,7 @@ logger = logging.getLogger(__name__)
 
 SCORERS = ("fusion", *KERNEL_SCORERS, *GRAPH_SCORERS)
 MAX_PPM = 1000
+DEFAULT_TOP = 20
 _QUERIES_PER_BLOCK = 4
 
 
@@ -81,7 +82,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         scorer: str = "fusion",
         ppm: float = 10.0,
         *,
-        shortlist: int = 150,
+        shortlist: int = 200,
         parts: Sequence[str] = DEFAULT_PARTS,
         sketch_size: int = 1500,
         ridge: float = 3.0,
@@ -118,7 +119,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         X: SpectraLike,
         candidates: CandidatesLike | None = None,
         database: StrPath | Database | None = None,
-        top: int = 20,
+        top: int = DEFAULT_TOP,
     ) -> pd.DataFrame:
         """RESULTS: the `top` best structures of each query, or the reason why it has none.
 
@@ -140,7 +141,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         X: SpectraLike,
         candidates: CandidatesLike | None = None,
         database: StrPath | Database | None = None,
-        top: int = 20,
+        top: int = DEFAULT_TOP,
         skip: int = 0,
     ) -> Iterator[pd.DataFrame]:
         """What `predict` gives, a few queries at a time, leaving out the first `skip` of them."""
@@ -227,19 +228,22 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
     def _answer(self, query: Query, pool: Pool | None, top: int) -> list[Row]:
         if query.fault:
             return [unanswered(query, query.fault)]
+        proposed: dict[str, float] = {}
         if pool is None:
             from chem.spectra.de_novo import propose
 
-            pool = pool_of(propose(self, query))
+            proposed = propose(self, query)
+            pool = pool_of(proposed)
         if not (readings := read_pool(query, pool.skeletons, self.ppm)):
             return [unanswered(query, pool.absence)]
         scorers = [self.scorer, *self.fusion_.weights.keys() & {"fngw"}]
-        found = shortlist(
-            self.evidence_, pool, readings, max(self.shortlist, 2 * top), top, scorers
-        )
+        sizes = max(self.shortlist, 2 * top), max(top, DEFAULT_TOP)
+        found = shortlist(self.evidence_, pool, readings, *sizes, scorers)
+        found.columns["prior"] += [proposed.get(pool.texts[row], 0.0) for row in found.rows]
         scores = found.columns.get(self.scorer, self.fusion_.scores(found.columns))
         confidences = self.fusion_.confidences(found.columns)
-        return ranked_rows(query, pool, found, scores, confidences, self.library_, top)
+        rows = ranked_rows(query, pool, found, scores, confidences, self.library_, top)
+        return [row | {"status": "de novo"} for row in rows] if proposed else rows
 
     def _check_settings(self) -> None:
         if self.scorer not in SCORERS:

@@ -85,9 +85,14 @@ class Query:
         return max(self.spread(ppm) * _SPREADS, reach)
 
     def fragments(self, charge: int) -> Fragments:
-        return select_fragments(
-            self.spectrum.peaks, self.precursor_mz, charge, self.spectrum.nominal
-        )
+        if charge not in self._fragments:
+            peaks, nominal = self.spectrum.peaks, self.spectrum.nominal
+            self._fragments[charge] = select_fragments(peaks, self.precursor_mz, charge, nominal)
+        return self._fragments[charge]
+
+    @cached_property
+    def _fragments(self) -> dict[int, Fragments]:
+        return {}
 
 
 def read_queries(source: SpectraLike) -> Iterator[Query]:

@@ -39,6 +39,8 @@ _TYPES = {
     "n_candidates": "Int64",
 }
 _SIMILAR_COMPOUNDS = 3
+#: Tautomers pool their confidence within this many of the best, whatever `top` is.
+_POOLED = 5
 #: What a match with the library's own spectrum needs for level 2a (Schymanski et al., 2014).
 _MATCH_COSINE, _MATCH_PEAKS = 0.7, 3
 
@@ -65,8 +67,8 @@ def ranked_rows(
     scores = scores.round(4)
     rows: dict[str, Row] = {}
     similar: dict[int, str] = {}
-    for i in np.argsort(-scores, kind="stable"):
-        if len(rows) >= top:
+    for position, i in enumerate(np.argsort(-scores, kind="stable")):
+        if len(rows) >= top and position >= _POOLED:
             break
         source, ion = found.rows[i], found.ions[i]
         mol = parent(parse_molecule(pool.texts[source]))
@@ -74,13 +76,13 @@ def ranked_rows(
             inchikey = Chem.MolToInchiKey(mol)
         key = inchikey[:14] or flat_smiles(mol)
         if key in rows:
-            rows[key]["confidence"] += confidences[i]
+            rows[key]["confidence"] += confidences[i] * (position < _POOLED)
             continue
         if id(ion) not in similar:
             nearest = largest(found.weights[i], _SIMILAR_COMPOUNDS)
             similar[id(ion)] = " | ".join(library.names[j] or library.smiles[j] for j in nearest)
         expected = ion.adduct.mz(ion.formula.mass)
-        matched = found.columns["match"][i] >= _MATCH_COSINE**2
+        matched = found.columns["cosine"][i] >= _MATCH_COSINE
         matched &= found.columns["matched peaks"][i] >= _MATCH_PEAKS
         rows[key] = _about(query) | {
             "rank": len(rows) + 1,
@@ -100,7 +102,7 @@ def ranked_rows(
             "candidate_name": pool.names[source],
             "n_candidates": pool.skeletons.size,
         }
-    return [row | {"confidence": round(row["confidence"], 4)} for row in rows.values()]
+    return [row | {"confidence": round(row["confidence"], 4)} for row in rows.values()][:top]
 
 
 def _about(query: Query) -> Row:

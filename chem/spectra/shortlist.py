@@ -8,14 +8,20 @@ import numpy as np
 from chem.spectra.ions import Ion
 from chem.spectra.precursors import Reading
 from chem.spectra.scoring.evidence import Candidates, Evidence
-from chem.spectra.scoring.paper import GRAPH_SCORERS, KERNEL_SCORERS, graph_scores, kernel_scores
+from chem.spectra.scoring.paper import (
+    GRAPH_SCORERS,
+    KERNEL_SCORERS,
+    graph_scores,
+    kernel_scores,
+    linear_scores,
+)
 from chem.spectra.scoring.products import Matrix
 from chem.spectra.structures.pools import Pool
 
 #: Formulas are looked at in order of plausibility, until there are this many or they lag this far.
 _FORMULAS, _FORMULA_MARGIN = 16, 7.0
-#: Puts the linear kernel's score on the scale of log-odds.
-_LINEAR_WEIGHT = 50.0
+#: A standard deviation of a linear score is worth this much in log-odds.
+_LINEAR_WEIGHT = 1.5
 
 
 class Shortlist(NamedTuple):
@@ -52,12 +58,13 @@ def shortlist(
     groups = _plausible_groups(pool, readings, at_least)
     weights = evidence.regression.weights([group.reading.ion for group in groups])
     kernel = next((name for name in scorers if name in KERNEL_SCORERS), None)
-    quick = [np.zeros(len(group.rows)) for group in groups]
-    if kernel or sum(map(len, quick)) > size:
-        for group, xi, scores in zip(groups, weights, quick, strict=True):
-            scores += kernel_scores(kernel or "linear", evidence, xi, group.candidates)
-            if kernel is None:
-                scores += group.reading.plausibility / _LINEAR_WEIGHT
+    if kernel:
+        pairs = zip(weights, groups, strict=True)
+        quick = [kernel_scores(kernel, evidence, xi, group.candidates) for xi, group in pairs]
+    elif sum(len(group.rows) for group in groups) > size:
+        quick = _quick_scores(evidence, groups, weights)
+    else:
+        quick = [np.zeros(len(group.rows)) for group in groups]
     bar = np.sort(np.concatenate(quick))[-size:][0]
 
     rows, ions, each_weights, parts = [], [], [], []
@@ -80,6 +87,17 @@ def shortlist(
         parts.append(columns)
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return Shortlist(np.concatenate(rows), ions, each_weights, joined)
+
+
+def _quick_scores(evidence: Evidence, groups: list[_Group], weights: Matrix) -> list[np.ndarray]:
+    """The formula's plausibility, and the linear kernel's score under ξ and under its contrast."""
+    linear = [
+        linear_scores(evidence.library, np.array([xi, contrast]), group.candidates.bits)
+        for xi, contrast, group in zip(weights, evidence.contrast(weights), groups, strict=True)
+    ]
+    scale = _LINEAR_WEIGHT / (np.concatenate(linear).std(axis=0) + 1e-12)
+    pairs = zip(linear, groups, strict=True)
+    return [scores @ scale + group.reading.plausibility for scores, group in pairs]
 
 
 def _plausible_groups(

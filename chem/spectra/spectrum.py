@@ -78,9 +78,11 @@ class Spectrum:
     @property
     def nominal(self) -> bool:
         """Whether the peaks are rough: from a quadrupole or ion trap, or with one decimal."""
-        if self.low_resolution_instrument:
-            return True
-        return len(self.mz) > 0 and bool(np.abs(self.mz * 10 - np.rint(self.mz * 10)).max() < 1e-4)
+        return self.low_resolution_instrument or is_rounded(self.mz, 1)
+
+
+def is_rounded(mz: NDArray[np.float64], decimals: int) -> bool:
+    return len(mz) > 0 and bool(np.abs(mz - mz.round(decimals)).max() < 1e-5)
 
 
 def merge_peaks(lists: Sequence[Peaks], ppm: float = 10.0, dalton: float = 0.002) -> Peaks:

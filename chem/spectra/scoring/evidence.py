@@ -20,6 +20,9 @@ from chem.spectra.structures.substructures import substructures
 from graphpred.model_file import Saveable
 
 _NEIGHBOURS = 5
+_ISOMER_CAP = 0.65
+#: A match of fewer peaks counts for less.
+_TELLING_PEAKS = 6
 _STRUCTURE_SKETCH, _STRUCTURE_PENALTY = 500, 4.0
 
 
@@ -68,12 +71,12 @@ class Evidence(Saveable):
         )
 
     def columns(self, ion: Ion, weights: Matrix, candidates: Candidates) -> dict[str, np.ndarray]:
-        """A value for each candidate, under the names in `fusion.PARTS`. `weights` is the ion's ξ."""
+        """A value for each candidate, under the names in `fusion.PARTS`. `weights` is ξ."""
         known = self.library.find(candidates.identities)
         fragments = self.fragmentation.evidence(ion, candidates.skeletons)
         explained = fragments.losses >= 0
         return {
-            **self._resemblance(weights, candidates.bits, known),
+            **self._resemblance(ion, weights, candidates.bits),
             **self._matches(ion, known),
             "fragment likelihood": fragments.log_odds,
             "likely fragments": fragments.likely_log_odds,
@@ -85,17 +88,18 @@ class Evidence(Saveable):
         }
 
     def _resemblance(
-        self, weights: Matrix, bits: sparse.csr_array, known: np.ndarray
+        self, ion: Ion, weights: Matrix, bits: sparse.csr_array
     ) -> dict[str, np.ndarray]:
         kernel, shared = self.structure_kernel(bits)
-        # A library compound is judged here as if it were new, and by its own spectra elsewhere.
-        own = np.flatnonzero(known >= 0), known[known >= 0]
-        kernel[own] = shared[own] = 0
-        kernel[own] = kernel[own[0]].max(axis=1)
+        sizes, library_sizes = np.diff(bits.indptr), np.diff(self.library.bits.indptr)
+        # The library's own isomers speak for their class here, and for themselves in `_matches`.
+        isomers = np.flatnonzero((self.library.formulas == ion.formula.vector).all(axis=1))
+        most_shared = np.minimum.outer(sizes, library_sizes[isomers]) * 2 / (1 + 1 / _ISOMER_CAP)
+        kernel[:, isomers] = np.minimum(kernel[:, isomers], _ISOMER_CAP)
+        shared[:, isomers] = np.minimum(shared[:, isomers], most_shared)
         lengths = self.contrast.lengths(kernel)
         count = min(_NEIGHBOURS, kernel.shape[1])
         nearest = np.partition(kernel, -count, axis=1)[:, -count:]
-        sizes, library_sizes = np.diff(bits.indptr), np.diff(self.library.bits.indptr)
         comparable = library_sizes > 0.4 * np.median(sizes)
         direction = self.contrast(weights) / (np.linalg.norm(weights) or 1)
         return {
@@ -108,16 +112,13 @@ class Evidence(Saveable):
         }
 
     def _matches(self, ion: Ion, known: np.ndarray) -> dict[str, np.ndarray]:
-        measured, cosine, peaks = np.zeros((3, len(known)))
+        cosine, peaks = np.zeros((2, len(known)))
         for row in np.flatnonzero(known >= 0):
-            match = self.library.best_match(ion.fragments, known[row], ion.adduct.name)
-            measured[row], cosine[row], peaks[row] = match.spectrum >= 0, match.cosine, match.peaks
-        return {
-            "in library": (known >= 0).astype(float),
-            "measured": measured,
-            "match": cosine**2,
-            "matched peaks": peaks,
-        }
+            cosine[row], _, peaks[row] = self.library.best_match(
+                ion.fragments, known[row], ion.adduct.name
+            )
+        best = (cosine == cosine.max()) * cosine**2 * np.minimum(peaks / _TELLING_PEAKS, 1)
+        return {"best match": best, "cosine": cosine, "matched peaks": peaks}
 
     @cached_property
     def structure_kernel(self) -> StructureKernel:

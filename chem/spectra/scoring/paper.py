@@ -43,7 +43,7 @@ def kernel_scores(
     library, bits = evidence.library, candidates.bits
     sizes, library_sizes = np.diff(bits.indptr), np.diff(library.bits.indptr)
     if scorer == "linear":
-        return bits @ (library.bits.T @ (weights / np.sqrt(library_sizes))) / np.sqrt(sizes)
+        return linear_scores(library, weights[None], bits)[:, 0]
     if scorer == "wl":
         if library not in _LIBRARY_SUBTREES:
             _LIBRARY_SUBTREES[library] = subtree_counts(prepare_all(library.smiles)[0])
@@ -53,6 +53,12 @@ def kernel_scores(
         shared = evidence.structure_kernel(bits[rows]).shared
         scores[rows] = np.exp(-_GAMMA * (sizes[rows, None] + library_sizes - 2 * shared)) @ weights
     return scores
+
+
+def linear_scores(library: References, weights: Matrix, bits: sparse.csr_array) -> np.ndarray:
+    """Σ ξ_i·cos(candidate, i): a row for each candidate, and a column for each row of ξ."""
+    shares = weights / np.sqrt(np.diff(library.bits.indptr), dtype=np.float32)
+    return bits @ (library.bits.T @ shares.T) / np.sqrt(np.diff(bits.indptr))[:, None]
 
 
 def graph_scores(

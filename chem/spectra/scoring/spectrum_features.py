@@ -41,7 +41,7 @@ Terms = list[tuple[Ints, Floats]]
 
 
 def spectrum_features(ions: Sequence[Ion]) -> sparse.csr_array:
-    """A row for each ion, with a block of WIDTH columns for each family. Blocks have unit length."""
+    """A row for each ion, with a block of WIDTH columns for each family. Blocks have length 1."""
     rows, columns, values = [], [], []
     for row, ion in enumerate(ions):
         keys, weights, blocks = zip(

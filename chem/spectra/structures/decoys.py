@@ -31,7 +31,7 @@ _ATTEMPTS, _TRIED_PIECES = 4, 3000
 
 
 class _Piece(NamedTuple):
-    """The atoms ``inside`` a molecule, with a free single bond on ``atom`` that led to ``partner``."""
+    """The atoms `inside` a molecule, with a free single bond on `atom` that led to `partner`."""
 
     skeleton: Skeleton
     inside: NDArray[np.bool_]

@@ -59,7 +59,7 @@ def spread(
     distance: Ints,
     reached: Ints,
 ) -> int:
-    """Breadth-first search that avoids two bonds. Fills ``distance``; returns how many it reached."""
+    """Breadth-first search that avoids two bonds. Fills `distance`; returns how many it met."""
     for i in range(len(distance)):
         distance[i] = -1
     distance[source] = 0
@@ -135,12 +135,12 @@ def atom_labels(atoms: Rows, bonds: Rows, rings: Ints, start: Ints, other: Ints,
             hydrogens = _shared_hydrogen(i, atoms, bonds, start, other, via)
         labels[KIND, i] = mix(labels[ELEMENT, i], 16 * hydrogens + highest)
         labels[ATOM, i] = mix(labels[KIND, i], 16 * np.int64(atoms[i, CHARGE]) + ring)
-    for row, inner in ((GROUP, ELEMENT), (WIDE_GROUP, GROUP), (SHELL_1, ATOM), (SHELL_2, SHELL_1)):
+    for row, core in ((GROUP, ELEMENT), (WIDE_GROUP, GROUP), (SHELL_1, ATOM), (SHELL_2, SHELL_1)):
         for i in range(n):
             around = 0
             for k in range(start[i], start[i + 1]):
-                around += mix(labels[inner, other[k]], np.int64(bonds[via[k], 2])) >> 8
-            labels[row, i] = mix(labels[inner, i], around)
+                around += mix(labels[core, other[k]], np.int64(bonds[via[k], 2])) >> 8
+            labels[row, i] = mix(labels[core, i], around)
     return labels
 
 

@@ -100,7 +100,7 @@ def test_a_spectrum_of_its_precursor_alone_is_ranked_without_certainty(identifie
 def test_the_papers_scorers_prefer_the_true_class(identifier, scorer):
     ranker = copy.copy(identifier).set_params(scorer=scorer)
     true = Chem.CanonSmiles("Clc1ccccc1C(=O)NCCCCCC")
-    table = ranker.predict([spectrum_of(true)], {"q": ["ClC1C2CC3C4CC(O)(C3)N1C2C1CC41", true]})
+    table = ranker.predict([spectrum_of(true)], {"q": ["OC1C2CC3CC(Cl)(C2)CC1(C3)CCC#N", true]})
     assert len(table) == 2 and table.smiles[0] == true
 
 

@@ -61,7 +61,8 @@ def test_the_learning_step_follows_the_slope_of_the_likelihood(files, identifier
         assert step[row, column + 1] == pytest.approx((values[0] - values[1]) / 0.02, rel=0.02)
 
 
-def test_fusion_recovers_the_weights_that_chose_the_answers():
+def test_fusion_recovers_the_weights_that_chose_the_answers(monkeypatch):
+    monkeypatch.setattr("chem.spectra.scoring.fusion._PRIOR_CASES", 1)
     rng, cases = np.random.default_rng(0), []
     names = [name for part in PARTS.values() for name in part]
     for _ in range(1500):
@@ -72,4 +73,5 @@ def test_fusion_recovers_the_weights_that_chose_the_answers():
         cases[-1]["prior"] = np.zeros(6)
     fusion = Fusion.fit(cases, ["formula"])
     assert fusion.weights == pytest.approx({"annotated weight": 1.5, "peak error": -0.5}, abs=0.1)
+    assert fusion.sharpness == pytest.approx(1, abs=0.11)
     assert all(0.5 < fusion.confidences(case).sum() < 1 for case in cases[:50])

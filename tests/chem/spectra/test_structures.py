@@ -72,16 +72,16 @@ def test_the_database_desalts_and_keeps_permanent_cations(tmp_path, caplog):
     path.write_text(f"ID;Name;SMILES\n007;acetate;CC(=O)[O-].[Na+]\nb;choline;{CHOLINE}\nc;x;C(\n")
     index = Database(path)
     assert len(index) == 2 and "line 4" in caplog.text
-    pool = index.pool(query_for(tmp_path, "CC(=O)O"), 10)
+    pool = index.pool(query_for(tmp_path, "COC=O"), 10)
     assert (pool.ids, pool.names) == (["007"], ["acetate"])
-    assert index.pool(query_for(tmp_path, "CCO", PEPMASS=104.1070), 10).names == ["choline"]
+    assert index.pool(query_for(tmp_path, "COC", PEPMASS=104.1070), 10).names == ["choline"]
 
 
 def test_few_decimals_widen_the_search(tmp_path):
     (tmp_path / "db.smi").write_text("CC(=O)O\nCCCO\n")  # 61.0284 and 61.0648
     index = Database(tmp_path / "db.smi")
     sizes = [
-        index.pool(query_for(tmp_path, "CCO", PEPMASS=written), 10).skeletons.size
+        index.pool(query_for(tmp_path, "COC", PEPMASS=written), 10).skeletons.size
         for written in ("61.0350", "61.03", "61")
     ]
     assert sizes == [0, 1, 2]
@@ -102,5 +102,5 @@ def test_candidates_as_a_table_or_as_metfrag_files(tmp_path):
     (tmp_path / "lists").mkdir()
     (tmp_path / "lists/q.psv").write_text(f"Identifier|InChI|MonoisotopicMass\n702|{inchi}|46.04\n")
     for source in ("all.csv", "lists"):
-        pool = CandidateLists(tmp_path / source).pool(query_for(tmp_path, "CCO"), 10)
+        pool = CandidateLists(tmp_path / source).pool(query_for(tmp_path, "COC"), 10)
         assert (list(pool.texts), list(pool.ids)) == ([inchi], ["702"])
