@@ -25,7 +25,8 @@ from graphpred.parallel import map_blocks
 SPECTRA = DATA / "spectra"
 DEFAULTS = MetaboliteIdentifier()
 #: The graph scorers and the ablations see this many of a query's candidates.
-SHORTLIST = 50
+SHORTLIST = 40
+PRACTICE_CASES = 400
 
 
 def hits(scores, is_true):
@@ -48,7 +49,8 @@ def judge(task, evidence, fusions):
             keys[row] = structure_key(parent(parse_molecule(pool.texts[row])))
         return np.array([keys[row] == true for row in rows])
 
-    short = shortlist(evidence, pool, readings, SHORTLIST, 20, ["fngw", *GRAPH_SCORERS])
+    short = shortlist(evidence, pool, readings, SHORTLIST, 20, list(GRAPH_SCORERS))
+    short.columns["fngw"] = short.columns["fngw-type"]
     for name, fusion in fusions.items():
         found[name] = hits(fusion.scores(short.columns), is_true(short.rows))
     for name in GRAPH_SCORERS:
@@ -68,13 +70,13 @@ def judge(task, evidence, fusions):
     return found
 
 
-def main(jobs, every):
+def main(model, jobs, every):
     library = clean_library(read_spectra(SPECTRA / "library.mgf.gz"))
     rng = np.random.default_rng(0)
     settings = {"sketch_size": DEFAULTS.sketch_size, "penalty": DEFAULTS.ridge, "n_jobs": jobs}
     fit = partial(Evidence.fit, rng=rng, **settings)
-    cases = practise(library, fit, True, rng, jobs)
-    evidence = fit(library.compounds, library.entries)
+    cases = practise(library, fit, True, rng, jobs, PRACTICE_CASES)
+    evidence = MetaboliteIdentifier.load(model).evidence_
     choices = {"default": DEFAULT_PARTS, "with fngw": (*DEFAULT_PARTS, "fngw")}
     for part in DEFAULT_PARTS:
         choices[f"without {part}"] = [other for other in DEFAULT_PARTS if other != part]
@@ -101,8 +103,9 @@ def main(jobs, every):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", help="fitted on spectra/library.mgf.gz")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--quick", action="store_true", help="every tenth query")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
-    main(given.jobs, 10 if given.quick else 1)
+    main(given.model, given.jobs, 10 if given.quick else 1)

@@ -55,4 +55,6 @@ def predict(request: Request) -> Iterable["pd.DataFrame"]:
     given = {"ppm": request.ppm, "scorer": request.scorer, "n_jobs": request.jobs}
     identifier.set_params(**{name: value for name, value in given.items() if value is not None})
     sources = request.candidates, request.database
-    return identifier.predict_blocks(request.queries, *sources, request.top or DEFAULT_TOP, request.skip)
+    return identifier.predict_blocks(
+        request.queries, *sources, request.top or DEFAULT_TOP, request.skip
+    )

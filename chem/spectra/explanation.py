@@ -61,7 +61,9 @@ def _closest(evidence: Evidence, ion: Ion, own: np.ndarray) -> Reference | None:
     library = evidence.library
 
     def best_of(compounds: np.ndarray) -> Reference | None:
-        matches = [(library.best_match(ion.fragments, i, ion.adduct.name[-1]), i) for i in compounds]
+        matches = [
+            (library.best_match(ion.fragments, i, ion.adduct.name[-1]), i) for i in compounds
+        ]
         if not matches or not max(matches)[0].peaks:
             return None
         (cosine, spectrum, _), i = max(matches)

@@ -22,7 +22,7 @@ from graphpred.parallel import batched, map_blocks
 
 #: A smaller library keeps the starting weights.
 _FEWEST_COMPOUNDS = 100
-_HIDDEN_SHARE, _MOST_CASES = 0.2, 1200
+_HIDDEN_SHARE = 0.2
 #: The shares of the cases whose compound stays in the library: of those that another instrument
 #: has measured too, and of the rest.
 _KNOWN_ELSEWHERE, _KNOWN_HERE = 0.5, 0.1
@@ -45,11 +45,12 @@ def practise(
     with_fngw: bool,
     rng: np.random.Generator,
     n_jobs: int | None,
+    most_cases: int = 1200,
 ) -> list[dict[str, np.ndarray]]:
     """The evidence for each case's candidates, the answer first."""
     if len(library.compounds) < _FEWEST_COMPOUNDS:
         return []
-    cases, entries = _hide(library, rng)
+    cases, entries = _hide(library, most_cases, rng)
     kept, owners = np.unique([entry.compound for entry in entries], return_inverse=True)
     compounds = [library.compounds[i] for i in kept]
     evidence = fit(
@@ -64,7 +65,9 @@ def practise(
     return [case for block in results for case in block if len(case["prior"]) > 1]
 
 
-def _hide(library: Library, rng: np.random.Generator) -> tuple[list[_Case], list[Entry]]:
+def _hide(
+    library: Library, most_cases: int, rng: np.random.Generator
+) -> tuple[list[_Case], list[Entry]]:
     """The cases, and the entries that are left."""
     by_compound: dict[int, list[Entry]] = defaultdict(list)
     for entry in library.entries:
@@ -74,7 +77,7 @@ def _hide(library: Library, rng: np.random.Generator) -> tuple[list[_Case], list
         isomers[compound.formula].append(compound)
 
     cases = []
-    count = min(round(_HIDDEN_SHARE * len(library.compounds)), _MOST_CASES)
+    count = min(round(_HIDDEN_SHARE * len(library.compounds)), most_cases)
     for position in rng.permutation(len(library.compounds))[:count]:
         compound, entries = library.compounds[position], by_compound[position]
         options = [

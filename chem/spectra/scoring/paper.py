@@ -51,7 +51,8 @@ def kernel_scores(
     scores = np.empty(len(sizes))
     for rows in slices(len(sizes), _BLOCK):
         shared = evidence.structure_kernel(bits[rows]).shared
-        scores[rows] = np.exp(-_GAMMA * (sizes[rows, None] + library_sizes - 2 * shared)) @ weights
+        differing = np.add.outer(sizes[rows], library_sizes, dtype=np.float32) - 2 * shared
+        scores[rows] = np.exp(-_GAMMA * differing) @ weights
     return scores
 
 
