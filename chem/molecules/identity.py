@@ -10,7 +10,8 @@ from graphpred.errors import InputError
 MoleculeLike: TypeAlias = "str | Chem.Mol"
 
 MAX_ATOMS = 500
-_MAX_TEXT_PER_ATOM = 400  # a mol block with explicit hydrogens is the longest spelling
+# Characters for each heavy atom, with its hydrogens spelled out. Parsing a SMILES is quadratic.
+_BLOCK_TEXT_PER_ATOM, _LINE_TEXT_PER_ATOM = 400, 30
 
 
 def parse_molecule(molecule: MoleculeLike) -> Chem.Mol:
@@ -60,9 +61,10 @@ def _adopt(mol: Chem.Mol) -> Chem.Mol:
 
 
 def _parse(text: str) -> Chem.Mol:
-    if len(text) > MAX_ATOMS * _MAX_TEXT_PER_ATOM:
+    is_block = "M  END" in text
+    if len(text) > MAX_ATOMS * (_BLOCK_TEXT_PER_ATOM if is_block else _LINE_TEXT_PER_ATOM):
         raise InputError(f"the structure is too large; the limit is {MAX_ATOMS} heavy atoms")
-    if "M  END" in text:
+    if is_block:
         reader, label = Chem.MolFromMolBlock, "the mol block"
     else:
         text = text.strip()
