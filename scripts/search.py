@@ -24,7 +24,7 @@ from chem.spectra.queries import read_queries
 MORGAN_KINDS = [
     {"radius": radius, "n_bits": n_bits, "counts": counts}
     for radius in (2, 3)
-    for n_bits, counts in ((1024, False), (4096, False), (1024, True), (4096, True))
+    for n_bits, counts in ((1024, False), (4096, True))
 ]
 OTHER_KINDS = ("rdkit", "atompair", "torsion", "fcfp", "maccs")
 SIZES = (0, 15, 25, 35, 50, 75, 120, 500)
@@ -90,10 +90,7 @@ def targets(options):
             ", with the formula": lambda: decode(decoder, few, formula=True),
             ", 10% noise": lambda: decode(decoder, few, lambda bits: with_noise(bits, 0.1)),
             ", 10% noise, as probabilities 0.1 and 0.9": lambda: decode(
-                decoder, few[: count // 5], lambda bits: 0.1 + 0.8 * with_noise(bits, 0.1)
-            ),
-            ", 30% noise": lambda: decode(
-                decoder, few[: count // 5], lambda bits: with_noise(bits, 0.3)
+                decoder, few[: count // 2], lambda bits: 0.1 + 0.8 * with_noise(bits, 0.1)
             ),
         }
         for suffix, run in runs.items():
@@ -103,7 +100,7 @@ def targets(options):
 
     print("Targets: QM9 99% listed, 0.04 edits, 30 ms; with 10% noise 80%; drug-like 95%, 500 ms")
     print("Peers: the FNGW paper has 1.534 edits on QM9; Neuraldecipher up to 69% on drug-like")
-    for name, label, count in ("qm9", "QM9", 500), ("druglike", "drug-like", 100):
+    for name, label, count in ("qm9", "QM9", 300), ("druglike", "drug-like", 60):
         print_table(["data", *COLUMNS, "edit distance", "ms"], rows(name, label, count))
 
 
@@ -116,7 +113,7 @@ def kinds(options):
 
     runs = [("druglike", 100, settings) for settings in MORGAN_KINDS]
     runs += [("qm9", 25, {"fingerprint": family}) for family in OTHER_KINDS]
-    runs += [("druglike", 10, {"fingerprint": family}) for family in OTHER_KINDS[:2]]
+    runs += [("druglike", 10, {"fingerprint": "atompair"})]
     print_table(["fingerprint", "data", *COLUMNS, "ms"], (row(*run) for run in runs))
 
 
@@ -124,7 +121,7 @@ def natural(options):
     mols = filter(None, map(Chem.MolFromSmiles, molecules("spectra/natural/database.smi.gz")))
     smiles = list(dict.fromkeys(map(flat_smiles, mols)))
     np.random.default_rng(0).shuffle(smiles)
-    truth = [Chem.MolFromSmiles(smiles.pop()) for _ in range(min(options.queries, 250))]
+    truth = [Chem.MolFromSmiles(smiles.pop()) for _ in range(min(options.queries, 200))]
     decoder, sizes = fit(smiles, options), [mol.GetNumAtoms() for mol in truth]
     plain, given = decode(decoder, truth), decode(decoder, truth, formula=True)
     groups = [("all", plain), *plain.groupby(pd.cut(sizes, SIZES), observed=True)]

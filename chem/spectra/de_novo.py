@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from chem.spectra.identifier import MetaboliteIdentifier
 
 _FORMULAS, _LEAST_CHANCE, _LEAST_SHARE = 3, 0.05, 0.2
-_PROPOSALS, _STEPS = 100, 1_000_000
+_PROPOSALS, _STEPS = 100, 600_000
 _RANK_WEIGHT = 0.75
 
 

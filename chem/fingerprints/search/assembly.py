@@ -56,8 +56,8 @@ class Assembler:
         )
         self._atoms = [kind.to_atom() for kind in self._ranking.atom_types]
 
-    def search(self, width: int, budget: int, best: float) -> Iterator[Draft]:
-        """The molecules found by a beam of this `width`, the best first.
+    def search(self, width: int, budget: int, best: float, top: int = 0) -> Iterator[Draft]:
+        """The molecules found by a beam of this `width`, the best first; `top` or more, if it can.
 
         The search stops once `steps` reaches `budget`. It does not look for molecules far worse
         than `best`, the score of one that is already known.
@@ -65,7 +65,7 @@ class Assembler:
         n_stars = (_EXACT_STARS if self._is_strict else _NOISY_STARS) + _STARS_A_ROW * width
         tables = self._ranking.vocabulary(n_stars), self._scoring, self._goal, Move.empty()
         beam, grown = (Pool.empty(width, self._max_atoms) for _ in range(2))
-        complete = Pool.empty(_KEPT, self._max_atoms)
+        complete = Pool.empty(_KEPT + min(top, 10 * width), self._max_atoms)
         # A formula, like strict evidence, ends every branch by itself.
         is_bounded = self._is_strict or len(self._goal.elements)
         slump = np.inf if is_bounded else _SLUMP + 2 * np.log(width)

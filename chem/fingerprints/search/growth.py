@@ -31,7 +31,7 @@ def add_atom(atoms: np.ndarray, head: np.void, types: np.ndarray, number: int) -
     index = head["size"]
     atom, kind = atoms[index], types[number]
     atom.type, atom.degree = number, kind.degree
-    atom.n_bonds = atom.finished = atom.counted = atom.depth = atom.parent = 0
+    atom.n_bonds = atom.finished = atom.counted = atom.depth = atom.parent = atom.rings = 0
     atom.bond[0] = 0
     for word in range(2 * MAX_RADIUS):
         atom.reach[word] = 0
@@ -65,8 +65,10 @@ def close_ring(
     while first != second:  # up the tree of parents, to where the two paths meet
         first, second = max(first, second), min(first, second)
         atoms[first].awaits_ring = False
+        atoms[first].rings += size * size
         first = int(atoms[first].parent)
     atoms[first].awaits_ring = False
+    atoms[first].rings += size * size
 
 
 @hot

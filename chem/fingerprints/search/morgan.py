@@ -34,6 +34,7 @@ ATOM = np.dtype(
         ("parent", np.int8),
         ("system", np.int8),  # the first atom of its group of adjacent ring atoms, or -1
         ("awaits_ring", np.bool_),
+        ("rings", np.uint16),  # a hash of the rings that were closed through it
     ],
     align=True,
 )

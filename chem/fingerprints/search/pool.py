@@ -93,9 +93,10 @@ def _molecule_key(atoms: np.ndarray, size: int) -> int:
     """A hash that does not depend on how equal branches are numbered.
 
     Labels are swept towards the first atom and back, so that each covers the whole molecule.
+    Sweeps alone cannot tell how the branches of a cage are joined; the rings in the labels can.
     """
     for index in range(size):
-        atoms[index].label[0] = atoms[index].type
+        atoms[index].label[0] = atoms[index].type + 256 * np.int64(atoms[index].rings)
     key = 0
     for sweep in range(2):
         for step in range(size):

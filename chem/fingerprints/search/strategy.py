@@ -90,7 +90,7 @@ def assemble_likeliest(findings: Findings, prior: Prior, limit: int, top: int) -
     for width in _widths(assembler, budget, max(top, _GLANCE) if fills else _FIRST_WIDTH):
         known = ranked[top - 1].score if len(ranked) >= top else -np.inf
         accepted = set()
-        for draft in islice(assembler.search(width, budget, known), _MAX_CHECKED + top):
+        for draft in islice(assembler.search(width, budget, known, top), _MAX_CHECKED + top):
             if fills and draft.log_likelihood > -1e-6:  # an exact match, listed or far-fetched
                 continue
             mol = assembler.to_mol(draft)

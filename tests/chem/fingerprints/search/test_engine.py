@@ -108,6 +108,11 @@ def test_molecules_that_share_a_fingerprint_share_the_confidence(engine):
     assert all(0.15 < hit.confidence < 0.85 for hit in hits if hit.smiles in twins)
 
 
+@pytest.mark.parametrize("smiles", ["N#CC1C2CC2C2CC12", "OC12C3C4C3C3C4C1C32"])
+def test_cages_that_look_alike_from_every_atom_are_told_apart(engine, smiles):
+    assert Chem.CanonSmiles(smiles) in exact_smiles(engine.search(bits_of(smiles)))
+
+
 def test_a_formula_settles_the_length_of_a_chain(engine):
     acid = "CCCCCCCCCCCCCCCC(=O)O"
     hits = engine.search(bits_of(acid), formula="C16H32O2", top=3)
