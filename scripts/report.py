@@ -3,7 +3,6 @@
 import argparse
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -60,24 +59,30 @@ def report_row(name, case, path):
     return name, len(queries), path.stat().st_size / 1e6, seconds_until_usable(path), writing
 
 
-def predict(model, queries, output, *options, stop_after=None):
-    """The command's peak memory in MB."""
+def predict(model, queries, output, *options, stop_at=None):
+    """The command's peak memory in MB. It is killed once its journal has `stop_at` bytes."""
     program = [Path(sys.executable).with_name("graphpred"), "predict", model, queries]
     process = subprocess.Popen([*program, "-o", output, "--top", "1", "--jobs", "1", *options])
-    if stop_after:
-        time.sleep(stop_after)
-        process.send_signal(signal.SIGKILL)
+    if stop_at:
+        journal = output.with_name(output.name + ".partial")
+        while process.poll() is None:
+            if journal.exists() and journal.stat().st_size > stop_at:
+                break
+            time.sleep(0.02)
+        process.kill()
+        return process.wait()
     return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
 
 
-def stream_row(model, count, folder):
+def stream_row(model, count, every, folder):
     lines = (DATA / "qm9/queries.fps").read_text().splitlines()
     prints = cycle(line.split()[0] for line in lines if not line.startswith("#"))
     queries, whole, resumed = (folder / name for name in ("q.fps", "whole.csv", "resumed.csv"))
     with open(queries, "w") as stream:
-        stream.writelines(f"{next(prints)}\tq{number}\n" for number in range(count))
+        for number in range(count):
+            stream.write(f"{'0' * 512 if number % every else next(prints)}\tq{number}\n")
     memory, seconds = timed(predict, model, queries, whole)
-    predict(model, queries, resumed, stop_after=seconds / 2)
+    predict(model, queries, resumed, stop_at=whole.stat().st_size)
     was_stopped = resumed.with_name("resumed.csv.partial").exists()
     predict(model, queries, resumed, "--resume")
     same = whole.read_bytes() == resumed.read_bytes()
@@ -90,12 +95,14 @@ def main():
     parser.add_argument("--fingerprints", type=Path, help="a model fitted on qm9/train.smi.gz")
     parser.add_argument("--spectra", type=Path, help="a model fitted on spectra/library.mgf.gz")
     parser.add_argument("--quick", action="store_true", help="a tenth of the queries")
+    parser.add_argument("--every", type=int, default=1, help="stream: the rest are empty queries")
     options = parser.parse_args()
     scale = 1 if options.quick else 10
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.part == "stream":
-            rows = (stream_row(options.fingerprints, n * scale, folder) for n in (1000, 10_000))
+            counts = (1000 * scale, 10_000 * scale)
+            rows = (stream_row(options.fingerprints, n, options.every, folder) for n in counts)
             print_table(["queries", "seconds", "peak MB", "same file after --resume"], rows)
             return
         tasks = [

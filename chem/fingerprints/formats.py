@@ -15,9 +15,9 @@ from scipy import sparse
 from chem.fingerprints.kinds import FingerprintType
 from chem.fingerprints.wide import Entries, wide_rows
 from chem.molecules.identity import parse_molecule
-from chem.results import unique_ids
 from chem.tables import ID_HEADERS, parse_number
 from chem.tables.content import split_value, value_rows
+from chem.tables.ids import unique_ids
 from chem.tables.source import Source
 from graphpred.errors import InputError
 from graphpred.files import StrPath, extension, is_gzipped

@@ -10,9 +10,9 @@ from rdkit import rdBase
 from chem.fingerprints.kinds import FingerprintType
 from chem.molecules.batches import map_molecules
 from chem.molecules.reading import MoleculeRecord
-from chem.results import unique_ids
 from chem.tables import escape_cell
 from chem.tables.cells import delimited_line
+from chem.tables.ids import unique_ids
 from graphpred.errors import InputError
 from graphpred.files import StrPath, atomic_write, extension, is_gzipped, text_output
 

@@ -27,21 +27,6 @@ class Results(pd.DataFrame):
         return table_with_molecules(self)
 
 
-def unique_ids(ids: Iterable[str | None]) -> Iterator[str]:
-    """The ids as they are; a missing one becomes its position, and a repeated one gains it.
-
-    >>> list(unique_ids(["a", None, "a"]))
-    ['a', '2', 'a#3']
-    """
-    seen: set[str] = set()
-    for position, given in enumerate(ids, 1):
-        name = given or str(position)
-        while name in seen:
-            name += f"#{position}"
-        seen.add(name)
-        yield name
-
-
 def rows_of(tables: Tables) -> Iterator[Row]:
     for table in [tables] if isinstance(tables, pd.DataFrame) else tables:
         names = [str(name) for name in table.columns]
