@@ -65,7 +65,8 @@ def plot_graph(
     axes.add_collection(LineCollection(list(points[ends]), colors=shades, linewidths=1, zorder=2))
     areas = 8 + min(2200, 200 * graph.size) * graph.weights
     colours = _feature_colours(graph) if colours is None else colours
-    axes.scatter(*points.T, s=areas, c=colours, edgecolors="0.2", linewidths=0.6, zorder=3)
+    x, y = points.T
+    axes.scatter(x, y, areas, colours, edgecolors="0.2", linewidths=0.6, zorder=3, clip_on=False)
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.12)
     axes.set_axis_off()

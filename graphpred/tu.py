@@ -4,17 +4,18 @@ import logging
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from statistics import mode
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from graphpred.download import download_archive
 from graphpred.errors import InputError
-from graphpred.files import StrPath, decode_lines, open_archive
+from graphpred.files import StrPath, decode_lines, open_archive, open_binary
 from graphpred.graph import MAX_NODES, Graph
 from graphpred.model_file import Saveable
 
@@ -102,11 +103,11 @@ def download_tu(name: str, url: str = TU_URL) -> Path:
 
 
 @contextmanager
-def _members(path: StrPath) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
+def _members(path: StrPath) -> Iterator[dict[str, Callable[[], AbstractContextManager[IO[bytes]]]]]:
     """A way to open each file in the archive, or in the folder and the folders right below it."""
     if Path(path).is_dir():
         files = [*Path(path).glob("*"), *Path(path).glob("*/*")]
-        yield {file.relative_to(path).as_posix(): partial(file.open, "rb") for file in files}
+        yield {file.relative_to(path).as_posix(): partial(open_binary, file) for file in files}
         return
     with open_archive(path) as archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
@@ -139,7 +140,7 @@ def _read_numbers(stream: IO[bytes], name: str, part: str) -> np.ndarray:
     if not any(map(str.strip, lines)):
         return np.empty((0, 1), np.int64)
     try:
-        table = np.loadtxt(lines, ndmin=2)
+        table = np.loadtxt(lines, ndmin=2, comments=None)
     except ValueError:
         table = None
     whole = not part.endswith("attributes")
@@ -154,10 +155,10 @@ def _are_valid(numbers: np.ndarray, whole: bool) -> bool:
 
 
 def _first_fault(lines: list[str], whole: bool, width: int | None) -> str:
+    width = width or mode(filter(None, (len(line.split()) for line in lines)))
     for number, line in enumerate(lines, 1):
-        if not (cells := line.partition("#")[0].split()):
+        if not (cells := line.split()):
             continue
-        width = width or len(cells)
         try:
             valid = len(cells) == width and _are_valid(np.array(cells, float), whole)
         except ValueError:

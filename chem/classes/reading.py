@@ -2,6 +2,7 @@
 
 import logging
 import math
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -11,13 +12,12 @@ from chem.molecules.identity import flat_smiles, parse_molecule
 from chem.molecules.reading import MoleculeRecord, read_molecules
 from chem.tables import ID_HEADERS, STRUCTURE_HEADERS, parse_number, simplify_header
 from graphpred.errors import InputError
-from graphpred.estimators.views import MAX_GRAPHS
 from graphpred.files import StrPath
 
 logger = logging.getLogger(__name__)
 
 LABEL_HEADERS = ("class", "class_label", "labels", "category", "activity", "active", "y", "target")
-MAX_RECORDS = 5 * MAX_GRAPHS
+MAX_RECORDS = 50_000
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
 _NOT_LABELS = {simplify_header(header) for header in (*ID_HEADERS, *STRUCTURE_HEADERS)}
 
@@ -88,6 +88,7 @@ def _merge_spellings(path: StrPath, labels: list[str]) -> list[str]:
 
 
 def _meaning(text: str) -> str | int:
+    text = unicodedata.normalize("NFKC", text).rstrip(".")
     try:
         number = parse_number(text)
     except ValueError:

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -76,6 +76,7 @@ def cross_validate(
     from graphpred.estimators import cross_validation
     from graphpred.estimators.classifiers import classifier_for
 
+    data: tuple[list, Any]
     if is_tu_set(dataset):
         found = _labelled_tu(dataset, label)
         data, groups = (found.graphs, found.labels), None

@@ -247,12 +247,14 @@ def _transported(
     """
     size, shares = plans[0].shape[1], np.full(len(graphs), 1 / len(graphs))
     sizes = np.array([len(plan) for plan in plans])
-    adjacency, features, links = zip(*map(_parts, graphs), strict=True)
-    adjacency = np.concatenate(adjacency, axis=None)
+    # Flat.of would check the widths again in each batch, which slows an epoch.
+    adjacency = np.concatenate([graph.adjacency for graph in graphs], axis=None)
+    features = np.concatenate([graph.node_features for graph in graphs])
+    links = np.concatenate([graph.edge_features for graph in graphs], axis=None)
+    links = links.reshape(len(adjacency), graphs[0].edge_features.shape[2])
+    backward = np.concatenate([plan.T for plan in plans], axis=None)
     structure, nodes, edges = project(
-        *(sizes, adjacency, np.concatenate(features)),
-        np.concatenate(links, axis=None).reshape(len(adjacency), links[0].shape[2]),
-        *(shares, np.concatenate([plan.T for plan in plans], axis=None), np.ones(size), False),
+        sizes, adjacency, features, links, shares, backward, np.ones(size), False
     )
     structure, edges = structure.reshape(size, size), edges.reshape(size, size, edges.shape[1])
     weights = np.add.reduceat(np.concatenate(plans), np.cumsum(sizes) - sizes)
@@ -297,9 +299,10 @@ def _first_atom(
     parts = []
     for position, (mass, total) in enumerate(transported):
         part = np.divide(total, mass, out=np.zeros_like(total), where=mass > 0)
-        part[empty] = random.uniform(*ranges[position], part[empty].shape)
+        low, high = ranges[position]
+        part[empty] = random.uniform(low, high, part[empty].shape)
         if position != 1:
             part[:, empty] = part[empty].swapaxes(0, 1).copy()
             part = (part + part.swapaxes(0, 1)) / 2
-        parts.append(np.clip(part, *ranges[position]))
+        parts.append(np.clip(part, low, high))
     return Graph(*parts)

@@ -16,7 +16,7 @@ MAX_CLASSES = 100
 
 def checked_graphs(graphs: Iterable[Graph], like: tuple[int, int] | None = None) -> list[Graph]:
     """The graphs as a list, all with the same `feature_widths`: those of `like`, if given."""
-    listed = [graphs] if isinstance(graphs, Graph) else list(graphs)
+    listed: list[Graph] = [graphs] if isinstance(graphs, Graph) else list(graphs)
     check_graphs(listed)
     if not listed and like is None:
         raise InputError("there are no graphs to learn from")

@@ -64,6 +64,7 @@ def test_graphs_equal_those_written(tmp_path):
         ("A", "1, 9\n", "edge 1 names a node outside"),
         ("A", "1, 2\n2, 3\n", "edge 2 joins two different graphs"),
         ("node_attributes", "1\n2\nnan\n4\n5\n", "line 3: expected 1 finite number"),
+        ("node_attributes", "1, #N/A\n" * 5, "line 1: expected 2 finite numbers"),
         ("node_labels", "1\n2\n", "2 rows for 5 nodes"),
         ("graph_labels", "1\n", "1 rows for 2 graphs"),
         ("graph_labels", "1\n0.5\n", "line 2: expected 1 whole"),

@@ -33,7 +33,7 @@ def test_sdf_and_a_named_column(tmp_path):
 
 
 def test_bad_records_are_reported_and_spellings_merged(tmp_path, caplog):
-    found = read(tmp_path, "smiles,label\nC,ACTIVE\nC1,Active\nN,N/A\nO,Active\nS,Active\n")
+    found = read(tmp_path, "smiles,label\nC,ACTIVE.\nC1,Active\nN,N/A\nO,Active\nS,Active\n")
     assert found == [("C", "Active"), ("O", "Active"), ("S", "Active")]
     assert "line 3: left out, because 'C1'" in caplog.text
     assert "line 4: left out, because it has no label" in caplog.text
