@@ -59,7 +59,8 @@ def kernel_scores(
 def linear_scores(library: References, weights: Matrix, bits: sparse.csr_array) -> np.ndarray:
     """Σ ξ_i·cos(candidate, i): a row for each candidate, and a column for each row of ξ."""
     shares = weights / np.sqrt(np.diff(library.bits.indptr), dtype=np.float32)
-    return bits @ (library.bits.T @ shares.T) / np.sqrt(np.diff(bits.indptr))[:, None]
+    sums = [bits @ (library.bits.T @ row) for row in shares]
+    return np.column_stack(sums) / np.sqrt(np.diff(bits.indptr))[:, None]
 
 
 def graph_scores(

@@ -1,16 +1,20 @@
 """The candidates of one query."""
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from chem.molecules.identity import MoleculeLike, parent, parse_molecule
+from chem.molecules.identity import parent, parse_molecule
 from chem.spectra.structures.skeletons import Skeleton, Skeletons, pack, to_skeleton
 from graphpred.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 _SHOWN_REJECTIONS = 20
+#: A SMILES without a dot or a charge is its own parent. RDKit makes a nitro group charged, but
+#: `parent` leaves that as it is.
+_MAY_NEED_PARENT = re.compile(r"[.+\n]|-[\d:]*\]|InChI")
 
 
 class Pool(NamedTuple):
@@ -24,8 +28,9 @@ class Pool(NamedTuple):
     absence: str
 
 
-def prepare(molecule: MoleculeLike) -> Skeleton:
-    return to_skeleton(parent(parse_molecule(molecule)))
+def prepare(text: str) -> Skeleton:
+    mol = parse_molecule(text)
+    return to_skeleton(parent(mol) if _MAY_NEED_PARENT.search(text) else mol)
 
 
 def prepare_all(texts: Sequence[str]) -> tuple[Skeletons, dict[int, str]]:

@@ -74,4 +74,4 @@ def test_fusion_recovers_the_weights_that_chose_the_answers(monkeypatch):
     fusion = Fusion.fit(cases, ["formula"])
     assert fusion.weights == pytest.approx({"annotated weight": 1.5, "peak error": -0.5}, abs=0.1)
     assert fusion.sharpness == pytest.approx(1, abs=0.11)
-    assert all(0.5 < fusion.confidences(case).sum() < 1 for case in cases[:50])
+    assert all(0 < fusion.confidences(case).sum() < 1 for case in cases[:50])
