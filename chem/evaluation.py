@@ -72,12 +72,9 @@ def summarise(judged: pd.DataFrame) -> dict[str, Any]:
     ranks, n = judged["rank"].to_numpy(), len(judged)
     summary: dict[str, Any] = {"queries": n, "answered": int(judged["answered"].sum())}
     summary["exact_match"] = float(np.mean(ranks <= 1))
-    rng = np.random.default_rng(0)
     for k in TOP_K:
         share = summary[f"top_{k}"] = float(np.mean(ranks <= k))
-        # Resampling n hits and misses is drawing from this binomial.
-        resampled = rng.binomial(n, share, _RESAMPLES) / n
-        summary[f"top_{k}_interval"] = np.quantile(resampled, [0.025, 0.975]).tolist()
+        summary[f"top_{k}_interval"] = _interval(share, n)
     summary["curve"] = [float(np.mean(ranks <= k)) for k in range(1, TOP_K[-1] + 1)]
     rated = judged.dropna(subset="confidence")
     if len(rated):
@@ -110,6 +107,15 @@ def calibration(confidence: np.ndarray, correct: np.ndarray) -> pd.DataFrame:
     tenth = np.clip(confidence * _CALIBRATION_BINS, 0, _CALIBRATION_BINS - 1).astype(int)
     groups = pd.DataFrame({"confidence": confidence, "accuracy": correct}).groupby(tenth)
     return groups.mean().assign(queries=groups.size())
+
+
+def _interval(share: float, n: int) -> list[float]:
+    if share in (0, 1):  # every resample would be the same, so the exact binomial bound serves
+        bound = 0.025 ** (1 / n)
+        return [bound, 1.0] if share else [0.0, 1 - bound]
+    # Resampling n hits and misses is drawing from this binomial.
+    resampled = np.random.default_rng(0).binomial(n, share, _RESAMPLES) / n
+    return np.quantile(resampled, [0.025, 0.975]).tolist()
 
 
 def _parent_key(mol: Chem.Mol) -> str:

@@ -1,16 +1,36 @@
 """How this project calls numba."""
 
 import _signal as signal  # the public wrapper adds 13 µs to a call, for its enums
+import logging
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, get_origin
 
 import numba
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 _INNER = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+class _CompilationNotice(event.Listener):
+    """Tells a waiting user, once, why nothing seems to happen."""
+
+    given = False
+
+    def on_start(self, _: Any) -> None:
+        if not self.given and sys.stderr is not None and sys.stderr.isatty():
+            self.given = True
+            logging.getLogger(__name__).info("Compiling, which is needed once after installing")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())
 
 
 class _Uninterrupted(CPUDispatcher):

@@ -42,6 +42,11 @@ def test_calibration_error_and_intervals():
     assert summary["top_1_interval"] == pytest.approx([0.451, 0.549], abs=0.006)
 
 
+def test_a_few_hits_do_not_pass_for_certainty():
+    summary = evaluate(results(*((name, "C", 1) for name in "abcde")), dict.fromkeys("abcde", "C"))
+    assert summary["top_1_interval"] == pytest.approx([0.478, 1], abs=1e-3)
+
+
 def test_unrelated_files_are_refused():
     with pytest.raises(InputError, match="no query_id in common"):
         evaluate(results(("a", "C", 1)), {"b": "C"})
