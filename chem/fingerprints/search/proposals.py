@@ -1,11 +1,13 @@
 """The search decoder: the engine, with seeds and an order among exact matches from the ILE."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
+from scipy.optimize import isotonic_regression
 
 from chem.fingerprints.barycenters import barycenter_molecules
 from chem.fingerprints.search.engine import MoleculeSearch
@@ -85,5 +87,10 @@ def _in_ile_order(hits: list[Hit], near: _Surroundings) -> list[tuple[Hit, float
     if len(hits) < 2:
         return [(hit, 1.0) for hit in hits]
     losses = np.array([near.neighbourhood.loss_of(to_graph(hit.smiles)) for hit in hits])
-    scores = np.exp(losses.min() - losses).tolist()
-    return sorted(zip(hits, scores, strict=True), key=lambda pair: -pair[1])
+    order, scores = np.argsort(losses, kind="stable"), np.exp(losses.min() - losses).tolist()
+    # Where the prior would order them otherwise, neither is sure: they share their confidence.
+    shares = isotonic_regression([hits[i].confidence for i in order], increasing=False).x.tolist()
+    return [
+        (replace(hits[i], confidence=share), scores[i])
+        for i, share in zip(order, shares, strict=True)
+    ]

@@ -41,7 +41,7 @@ def test_exact_matches_follow_the_ile(decoder):
     query = decoder.transform(["C1CCCCCCC1"])
     rows = decoder.propose(query, top=4)
     assert (rows["status"] == "exact").all() and (rows["exact_matches"] >= 4).all()
-    assert rows["confidence"].max() < 0.6
+    assert rows["confidence"].max() < 0.6 and rows["confidence"].is_monotonic_decreasing
     (ranking,) = decoder.ile_.rank(query, [[to_graph(smiles) for smiles in rows["smiles"]]])
     assert ranking.order.tolist() == [0, 1, 2, 3]
 
