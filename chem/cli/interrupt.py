@@ -1,5 +1,6 @@
 """Ctrl-C ends a command promptly, even while BLAS, a solver or the compiler holds Python up."""
 
+import atexit
 import os
 import signal
 import socket
@@ -8,7 +9,8 @@ import threading
 import time
 from contextlib import suppress
 
-_GRACE_SECONDS = 1.2
+_GRACE_SECONDS = 1.0
+_interrupted = threading.Event()
 
 
 def watch_for_interrupt() -> None:
@@ -17,11 +19,13 @@ def watch_for_interrupt() -> None:
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.fileno())
     threading.Thread(target=_watch, args=(listener, bell), daemon=True).start()
+    atexit.register(_skip_teardown)  # registered first, so it runs after the libraries' own
 
 
 def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:
     while listener.recv(1)[0] != signal.SIGINT:
         pass
+    _interrupted.set()
     time.sleep(_GRACE_SECONDS)
     # Nothing is imported here, because the main thread may hold the import's lock.
     with suppress(Exception):
@@ -32,3 +36,11 @@ def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
     os._exit(128 + signal.SIGINT)
+
+
+def _skip_teardown() -> None:
+    """Unloading the libraries takes a while, and no thread can cut it short."""
+    if _interrupted.is_set():
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(128 + signal.SIGINT)

@@ -6,7 +6,7 @@ from collections import deque
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -83,10 +83,10 @@ def predict(
 
     The output's extension chooses its format: .csv, .tsv, .xlsx, .sdf, .jsonl or .mztab.
     """
-    options = {"decoder": decoder, "formula": formula, "steps": steps, "candidates": candidates}
-    options |= {"database": database, "ppm": ppm, "scorer": scorer}
+    options: dict[str, Any] = {"decoder": decoder, "formula": formula, "steps": steps}
+    options |= {"candidates": candidates, "database": database, "ppm": ppm, "scorer": scorer}
     task = _task_of(model, {name for name, value in options.items() if value is not None})
-    request = Request(model, queries, top, jobs, **options)  # type: ignore[arg-type]
+    request = Request(model, queries, top, jobs, **options)
     check_distinct([model, queries, candidates, database], [output, features, report])
     _check_outputs(request, output, features, report, resume)
     _answer(import_module(task), request, output, features, report, resume)

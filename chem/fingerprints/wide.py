@@ -35,7 +35,7 @@ def _bit_headers(cells: list[str]) -> list[int]:
     for column, cell in enumerate(cells):
         if match := _NUMBERED.fullmatch(cell):
             series[match[1]].append((int(match[2]), column))
-    longest = sorted(max(series.values(), key=len, default=[]))
+    longest = sorted(max([[], *series.values()], key=lambda found: len(found)))
     return [column for _, column in longest] if len(dict(longest)) == len(longest) else []
 
 

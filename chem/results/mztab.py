@@ -144,7 +144,7 @@ def _metadata(run: Run, signs: set[str]) -> Iterator[tuple[str, str | None]]:
     for number, (name, value) in enumerate(run.facts().items(), 1):
         yield f"software[1]-setting[{number}]", f"{name} = {value}"
     yield "quantification_method", "[MS, MS:1001834, LC-MS label-free quantitation analysis, ]"
-    yield "ms_run[1]-location", queries and queries.as_uri()
+    yield "ms_run[1]-location", queries.as_uri() if queries else None
     seen = [term for sign, term in _POLARITIES.items() if sign in signs]
     for number, term in enumerate(seen or _POLARITIES.values(), 1):
         yield f"ms_run[1]-scan_polarity[{number}]", term
