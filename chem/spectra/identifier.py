@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from numbers import Integral, Real
 from typing import Self
@@ -21,7 +21,7 @@ from chem.spectra.formulas import Formula
 from chem.spectra.ions import Ion
 from chem.spectra.library import clean_library
 from chem.spectra.practice import practise
-from chem.spectra.precursors import FormulaFinder, read_pool
+from chem.spectra.precursors import read_pool
 from chem.spectra.queries import Query, read_queries
 from chem.spectra.references import References
 from chem.spectra.rows import Row, ranked_rows, to_table, unanswered
@@ -103,15 +103,19 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         self._check_settings()
         library = clean_library(read_quietly(X), y)
         rng = np.random.default_rng(self.random_state)
-        settings = {"sketch_size": self.sketch_size, "penalty": self.ridge, "n_jobs": self.n_jobs}
-        fit = partial(Evidence.fit, rng=rng, **settings)  # type: ignore[arg-type]
+        fit = partial(
+            Evidence.fit,
+            sketch_size=self.sketch_size,
+            penalty=self.ridge,
+            rng=rng,
+            n_jobs=self.n_jobs,
+        )
         cases = practise(library, fit, "fngw" in self.parts, rng, self.n_jobs)
         if not cases:
             logger.warning("the library is too small to calibrate on, so `confidence` is rough")
         self.evidence_ = fit(library.compounds, library.entries)
         self.fusion_ = Fusion.fit(cases, self.parts)
         self.left_out_ = [tuple(record) for record in library.left_out]
-        vars(self).pop("_formula_finder", None)
         return self
 
     def predict(
@@ -199,7 +203,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
 
     def likely_formulas(self, query: Query, count: int = 5) -> list[tuple[Formula, Adduct, float]]:
         """Neutral formulas for a query, each with its adduct and probability, the best first."""
-        readings = self._formula_finder.readings(query, self.ppm)
+        readings = self.library_.formula_finder.readings(query, self.ppm)
         chances = special.softmax([reading.plausibility for reading in readings] or [0])
         best = zip(readings[:count], chances, strict=False)
         return [(ion.formula, ion.adduct, float(chance)) for (ion, _), chance in best]
@@ -220,10 +224,6 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
     def _weights(self, query: Query, formula: Formula, adduct: Adduct) -> Matrix:
         ion = Ion.read(query.fragments(adduct.charge), formula, adduct)
         return self.evidence_.regression.weights([ion])[0]
-
-    @cached_property
-    def _formula_finder(self) -> FormulaFinder:
-        return FormulaFinder(self.library_.formulas)
 
     def _answer(self, query: Query, pool: Pool | None, top: int) -> list[Row]:
         if query.fault:

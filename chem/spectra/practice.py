@@ -16,8 +16,10 @@ from chem.spectra.ions import Ion
 from chem.spectra.library import Compound, Entry, Library, Single, merge_singles
 from chem.spectra.scoring.evidence import Candidates, Evidence
 from chem.spectra.scoring.paper import graph_scores
+from chem.spectra.scoring.products import Matrix
 from chem.spectra.structures.decoys import DecoyMaker
-from chem.spectra.structures.skeletons import Skeleton, compositions, pack, to_smiles
+from chem.spectra.structures.pools import prepare_all
+from chem.spectra.structures.skeletons import Skeleton, Skeletons, compositions, pack, to_smiles
 from graphpred.parallel import batched, map_blocks
 
 #: A smaller library keeps the starting weights.
@@ -96,7 +98,7 @@ def _hide(
             by_compound[position].append(entry._replace(merged=merged, singles=rest))
         rivals = [other.skeleton for other in isomers[compound.formula] if other is not compound]
         candidates = [compound.skeleton, *rivals[:_DECOYS]]
-        cases.append(_Case(entry.singles[k].fragments, entry, candidates, rng.integers(2**32)))
+        cases.append(_Case(entry.singles[k].fragments, entry, candidates, int(rng.integers(2**32))))
     return cases, [entry for entries in by_compound.values() for entry in entries]
 
 
@@ -107,6 +109,19 @@ def _other_spectra(entry: Entry, k: int, rng: np.random.Generator) -> list[Singl
         return elsewhere if rng.random() < _KNOWN_ELSEWHERE else []
     other_energies = entry.singles[: max(k - 1, 0)] + entry.singles[k + 2 :]
     return other_energies if rng.random() < _KNOWN_HERE else []
+
+
+def _fngw_scores(evidence: Evidence, weights: Matrix, skeletons: Skeletons) -> np.ndarray:
+    """A few skeletons have no Kekulé form, and so no graph; they get the others' mean."""
+    texts = [to_smiles(skeletons.one(i)) for i in range(skeletons.size)]
+    faults = prepare_all(texts)[1]
+    valid = [i for i in range(len(texts)) if i not in faults]
+    if not valid:
+        return np.zeros(len(texts))
+    found = graph_scores("fngw-type", evidence.library, weights, [texts[i] for i in valid])
+    scores = np.full(len(texts), found.mean())
+    scores[valid] = found
+    return scores
 
 
 def _assess_all(
@@ -135,6 +150,5 @@ def _assess(
         group = candidates.take(np.array(rows))
         parts.append(evidence.columns(ion, weights, group) | {"prior": np.zeros(len(rows))})
         if with_fngw:
-            texts = [to_smiles(group.skeletons.one(i)) for i in range(len(rows))]
-            parts[-1]["fngw"] = graph_scores("fngw-type", evidence.library, weights, texts)
+            parts[-1]["fngw"] = _fngw_scores(evidence, weights, group.skeletons)
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from chem.spectra.annotation import Fragments
 from chem.spectra.library import Compound, Entry
+from chem.spectra.precursors import FormulaFinder
 from chem.spectra.structures.skeletons import pack
 from chem.spectra.structures.substructures import substructures
 from graphpred.compiled import entry
@@ -93,6 +94,10 @@ class References(Saveable):
     def peaks(self, spectrum: int) -> tuple[np.ndarray, np.ndarray]:
         run = slice(*self.first_peak[spectrum : spectrum + 2])
         return self.mz[run], self.intensity[run]
+
+    @cached_property
+    def formula_finder(self) -> FormulaFinder:
+        return FormulaFinder(self.formulas)
 
     @cached_property
     def _positions(self) -> dict[int, int]:

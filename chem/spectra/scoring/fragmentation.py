@@ -95,7 +95,8 @@ class FragmentationModel(Saveable):
                     if len(singles) == 1 or len(fragments.mz) < 3:
                         continue
                     ion = Ion.read(fragments, ion.formula, ion.adduct, ion.own_charge)
-                molecule = *skeletons[i], _codes(skeletons[i][0])
+                atoms, bonds = skeletons[i]
+                molecule = atoms, bonds, _codes(atoms)
                 learn(*molecule, _targets(ion), self.table_, self.sequels_, squares, use, _RATE)
             self.sequels_ = use / use.sum()
         return self

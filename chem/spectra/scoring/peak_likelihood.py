@@ -12,7 +12,7 @@ from chem.spectra.scoring.cleavage import (
     Targets,
     cleave,
 )
-from chem.spectra.structures.topology import Ints, Rows
+from chem.spectra.structures.topology import Int, Ints, Rows
 from graphpred.compiled import entry, hot, inner
 
 Table = NDArray[np.float32]
@@ -190,6 +190,6 @@ def learn(
 
 
 @hot
-def _step(table: Table, squares: Table, row: int, column: int, slope: float, rate: float) -> None:
+def _step(table: Table, squares: Table, row: int, column: Int, slope: float, rate: float) -> None:
     squares[row, column] += slope * slope
     table[row, column] += rate * slope / np.sqrt(squares[row, column])

@@ -19,6 +19,7 @@ from chem.spectra.structures.topology import (
     SHELL_1,
     SHELL_2,
     WIDE_GROUP,
+    Int,
     Ints,
     Rows,
     atom_labels,
@@ -92,7 +93,7 @@ def _all_bits(
 
 @hot
 def _add(
-    family: int, key: int, seen: NDArray[np.uint8], columns: NDArray[np.int32], end: int
+    family: Int, key: int, seen: NDArray[np.uint8], columns: NDArray[np.int32], end: int
 ) -> int:
     """Set the first free bit of a substructure, and return the new end of ``columns``."""
     for occurrence in range(_MAX_COUNT[family]):

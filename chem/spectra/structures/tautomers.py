@@ -17,6 +17,7 @@ from chem.spectra.structures.topology import (
     OXYGEN,
     SINGLE,
     SULFUR,
+    Int,
     Ints,
     Rows,
     neighbours,
@@ -42,7 +43,7 @@ def settle_hydrogens(atoms: Rows, bonds: Rows) -> None:
 
 @inner
 def _settle(
-    b: int, carbon: int, outer: int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints
+    b: int, carbon: Int, outer: Int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints
 ) -> bool:
     """Move a hydrogen to or from the atom ``outer``, which bond b joins to a carbon."""
     element = atoms[outer, NUMBER]
@@ -77,7 +78,7 @@ def _settle(
 
 @inner
 def _ring_nitrogen(
-    carbon: int, hydrogens: int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints
+    carbon: Int, hydrogens: Int, atoms: Rows, bonds: Rows, start: Ints, other: Ints, via: Ints
 ) -> int:
     """An aromatic N with this many hydrogens, next to the carbon or across a six-ring; or -1."""
     across = -1
@@ -101,7 +102,7 @@ def _ring_nitrogen(
 
 
 @hot
-def _is_mobile(i: int, hydrogens: int, atoms: Rows, start: Ints) -> bool:
+def _is_mobile(i: int, hydrogens: Int, atoms: Rows, start: Ints) -> bool:
     if atoms[i, NUMBER] != NITROGEN or atoms[i, CHARGE] != 0:
         return False
     return bool(start[i + 1] - start[i] == 2 and atoms[i, HYDROGENS] == hydrogens)

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from graphpred.compiled import entry, hot, inner
 
+Int = int | np.integer
 Ints = NDArray[np.int64]
 Rows = NDArray[np.int16]
 
@@ -21,7 +22,7 @@ ELEMENT, KIND, GROUP, WIDE_GROUP, ATOM, SHELL_1, SHELL_2 = range(7)
 
 
 @hot
-def mix(seed: int, value: int) -> int:
+def mix(seed: Int, value: Int) -> int:
     """Hash two integers into one that is not negative. Saved models depend on its values."""
     x = (np.uint64(seed) ^ np.uint64(0x9E3779B97F4A7C15)) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(29))) + np.uint64(value)
@@ -50,9 +51,9 @@ def neighbours(n: int, bonds: Rows) -> tuple[Ints, Ints, Ints]:
 
 @hot
 def spread(
-    source: int,
-    skip: int,
-    skip_too: int,
+    source: Int,
+    skip: Int,
+    skip_too: Int,
     start: Ints,
     other: Ints,
     via: Ints,
@@ -126,11 +127,11 @@ def atom_labels(atoms: Rows, bonds: Rows, rings: Ints, start: Ints, other: Ints,
         for k in range(start[i], start[i + 1]):
             order, size = np.int64(bonds[via[k], 2]), rings[via[k]]
             aromatic |= order == AROMATIC
-            highest = max(highest, order)
+            highest = max(highest, int(order))
             if size and (ring == 0 or size < ring):
                 ring = size
         labels[ELEMENT, i] = mix(np.int64(atoms[i, NUMBER]), aromatic)
-        hydrogens = np.int64(atoms[i, HYDROGENS])
+        hydrogens: Int = np.int64(atoms[i, HYDROGENS])
         if aromatic and atoms[i, NUMBER] == NITROGEN and start[i + 1] - start[i] == 2:
             hydrogens = _shared_hydrogen(i, atoms, bonds, start, other, via)
         labels[KIND, i] = mix(labels[ELEMENT, i], 16 * hydrogens + highest)
@@ -146,7 +147,7 @@ def atom_labels(atoms: Rows, bonds: Rows, rings: Ints, start: Ints, other: Ints,
 
 @entry
 def cuts(
-    n: int, bonds: Rows, rings: Ints, start: Ints, other: Ints, via: Ints, limit: int
+    n: int, bonds: Rows, rings: Ints, start: Ints, other: Ints, via: Ints, limit: Int
 ) -> tuple[Ints, NDArray[np.bool_]]:
     """Every way to split the molecule in two, at one chain bond or at two ring bonds.
 

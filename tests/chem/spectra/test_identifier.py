@@ -104,6 +104,13 @@ def test_the_papers_scorers_prefer_the_true_class(identifier, scorer):
     assert len(table) == 2 and table.smiles[0] == true
 
 
+def test_fngw_can_be_a_part_of_the_fusion(files, unseen):
+    fitted = MetaboliteIdentifier(parts=["fngw"]).fit(files / "library.mgf")
+    assert fitted.fusion_.weights["fngw"] > 0
+    results = fitted.predict(files / "queries.mgf", database=files / "database.smi")
+    assert evaluate(results, unseen)["top_1"] > 0.5
+
+
 def test_explained_peaks_name_the_atoms_of_their_formula(identifier):
     explanation = identifier.explain(spectrum_of(AMIDE), AMIDE)
     acylium = next(peak for peak in explanation.peaks if peak.formula == "C4H7O+")
