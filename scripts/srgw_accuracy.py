@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from common import DATA, print_table
 from scipy import sparse
+from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 from graphpred import FNGWClassifier, Graph, SrGWClassifier, read_tu
 from graphpred.estimators.classifiers import fit_view
@@ -120,6 +121,16 @@ def measure(name: str, method: str, edges: bool, options: argparse.Namespace) ->
     ]
 
 
+def refitted(name: str, options: argparse.Namespace) -> list:
+    """The first split again, with atoms that see only each fold's training graphs."""
+    graphs, labels = read_tu(DATA / f"tu/{name}.zip")
+    (split,) = make_splits(*np.unique(labels, return_inverse=True), 10, 1, SEED)
+    classifier, folds = SrGWClassifier(n_jobs=options.jobs), PredefinedSplit(split)
+    run = partial(cross_val_score, classifier, graphs, labels, cv=folds)
+    scores, seconds = kept(options.resume, (name, "refitted"), run)
+    return [name, round(100 * float(scores.mean()), 1), round(seconds)]
+
+
 def rows_of(options: argparse.Namespace) -> Iterator[list]:
     for method in options.methods:
         for name in options.sets:
@@ -137,11 +148,15 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--resume", type=Path)
     parser.add_argument("--quick", action="store_true", help="MUTAG, once")
+    parser.add_argument("--refit", action="store_true", help="learn the atoms in each fold")
     options = parser.parse_args()
     if options.quick:
         options.sets, options.repeats = ["MUTAG"], 1
     if options.resume:
         options.resume.mkdir(parents=True, exist_ok=True)
+    if options.refit:
+        print_table(["set", "accuracy", "CPU s"], (refitted(n, options) for n in options.sets))
+        return
     header = ["method", "set", "paper's srGW_g", "accuracy", "sd over folds", "majority"]
     print_table([*header, "% of folds that chose each view", "CPU s, 1 repeat"], rows_of(options))
     published = ([name, *(value or "" for value in row)] for name, row in PUBLISHED.items())
