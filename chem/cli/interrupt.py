@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import Any
 
 _GRACE_SECONDS = 1.0
 _interrupted = threading.Event()
@@ -19,6 +20,7 @@ def watch_for_interrupt() -> None:
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.fileno())
     threading.Thread(target=_watch, args=(listener, bell), daemon=True).start()
+    sys.unraisablehook = _report_unless_interrupt
     atexit.register(_skip_teardown)  # registered first, so it runs after the libraries' own
 
 
@@ -44,3 +46,9 @@ def _skip_teardown() -> None:
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(128 + signal.SIGINT)
+
+
+def _report_unless_interrupt(unraisable: Any) -> None:
+    """Ctrl-C can land in a callback of the compiler, where Python would only print it."""
+    if unraisable.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(unraisable)
