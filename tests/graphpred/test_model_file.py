@@ -5,7 +5,10 @@ import zipfile
 import numpy as np
 import pytest
 
+import chem
+import graphpred
 from graphpred import Graph, InputError, SketchedILE
+from graphpred.model_file import Saveable
 
 
 @pytest.fixture
@@ -60,3 +63,14 @@ def test_a_failed_save_leaves_the_old_model(saved):
         model.save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_no_two_saveable_classes_share_a_name():
+    def family(base):
+        return {base}.union(*map(family, base.__subclasses__()))
+
+    assert all(getattr(package, name) for package in (graphpred, chem) for name in package.__all__)
+    ours = [
+        kind for kind in family(Saveable) if kind.__module__.startswith(("graphpred.", "chem."))
+    ]
+    assert len({kind.__name__ for kind in ours}) == len(ours) > 10
