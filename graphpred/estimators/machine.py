@@ -34,7 +34,7 @@ class Grid(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Kernel(Saveable):
+class ViewKernel(Saveable):
     """scale·exp(−rate·cost^power) on one view. Its variance in feature space is 1."""
 
     view: int
@@ -44,7 +44,7 @@ class Kernel(Saveable):
     scale: float
 
     @classmethod
-    def fit(cls, view: int, power: float, gamma: float, costs: np.ndarray) -> "Kernel":
+    def fit(cls, view: int, power: float, gamma: float, costs: np.ndarray) -> "ViewKernel":
         rate = gamma / (float((costs**power).mean()) or 1.0)
         variance = 1 - float(cls(view, power, gamma, rate, 1.0)(costs).mean())
         return cls(view, power, gamma, rate, 1 / (variance or 1.0))
@@ -57,7 +57,7 @@ class Kernel(Saveable):
 class Machine(Saveable):
     """One-against-one SVMs on the mean of `kernels`."""
 
-    kernels: list[Kernel]
+    kernels: list[ViewKernel]
     references: np.ndarray
     """The distinct graphs that it was trained on."""
     classes: np.ndarray
@@ -107,19 +107,19 @@ def stratified_folds(codes: np.ndarray, count: int, random: np.random.Generator)
     return folds
 
 
-def _mean_kernel(kernels: Sequence[Kernel], costs: Sequence[np.ndarray]) -> np.ndarray:
+def _mean_kernel(kernels: Sequence[ViewKernel], costs: Sequence[np.ndarray]) -> np.ndarray:
     total = sum(kernel(matrix) for kernel, matrix in zip(kernels, costs, strict=True))
     return np.asarray(total) / len(kernels)
 
 
 def _choose_kernels(
     between: Between, graphs: np.ndarray, counts: np.ndarray, grid: Grid
-) -> list[Kernel]:
+) -> list[ViewKernel]:
     """Each view's best kernel; then the best of those, joined by whichever others help."""
     best = []
     for view in range(grid.views):
         costs = between(view, graphs)
-        kernels = [Kernel.fit(view, *shape, costs) for shape in grid.shapes]
+        kernels = [ViewKernel.fit(view, *shape, costs) for shape in grid.shapes]
         trials = [(_held_out_error(gram := k(costs), counts), k, gram) for k in kernels]
         best.append(min(trials, key=lambda trial: trial[0]))
     best.sort(key=lambda trial: trial[0])
