@@ -20,8 +20,7 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def graphpred(*arguments, stop_after=None):
-    """`stop_after` kills the command after that many seconds, as a power cut would."""
+def graphpred(*arguments):
     before, start, peak = _children_cpu(), time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen([GRAPHPRED, *map(str, arguments)], stdout=output, stderr=output)
@@ -30,11 +29,9 @@ def graphpred(*arguments, stop_after=None):
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
-                for member in family if stop_after and elapsed > stop_after else ():
-                    member.kill()
             with suppress(psutil.TimeoutExpired):
                 process.wait(min(0.25, 0.02 + elapsed / 50))
-        if process.returncode and not stop_after:
+        if process.returncode:
             output.seek(0)
             raise subprocess.SubprocessError(output.read())
     return Usage(time.perf_counter() - start, _children_cpu() - before, peak / 2**20)
