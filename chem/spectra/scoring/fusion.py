@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import optimize, special
 
 from graphpred.model_file import Saveable
 
@@ -31,18 +31,14 @@ PARTS: dict[str, dict[str, float]] = {
 DEFAULT_PARTS = tuple(part for part in PARTS if part != "fngw")
 
 #: The share of lists that are assumed to lack the answer, before the spectrum is seen.
-_ABSENT = 0.05
-#: How well the best candidate fits, whatever its rivals do, shows whether the answer is there.
-_SIGNS_OF_PRESENCE = {
-    "fragment likelihood": 1.0,
-    "explained intensity": 2.0,
-    "predicted contrast": 0.0,
-    "annotated weight": 0.0,
-    "best match": 1.0,
-}
+_ABSENT = 0.03
+#: Beside them, this many lists hold only strangers, which explain this much of what a decoy does.
+_STRANGERS, _BY_CHANCE = 0.05, 0.1
+_PRESENCE_START = (2.0, 1.5, 0.0, 1.0)
 #: The starting weights count for about as much as this many practice cases.
 _PRIOR_CASES = 50
-_SHARPNESS_RANGE = np.linspace(0.7, 1.6, 19)
+#: Scores tell more for some spectra than for others, so softmaxes of these sharpnesses are mixed.
+_SHARPNESS = (0.3, 1.0, 3.0)
 _NEWTON_STEPS = 30
 
 
@@ -51,37 +47,22 @@ class Fusion(Saveable):
     """A softmax over a list, times the chance that the list holds the answer."""
 
     weights: dict[str, float]
-    #: Multiplies the scores in the softmax, so that the first candidate's chance is calibrated.
-    sharpness: float
-    #: The intercept, and a weight for each sign of presence.
+    #: The share of each softmax, chosen so that the first candidate's chance is calibrated.
+    mixture: np.ndarray
+    #: The weights of `_signs_of_presence` in the logistic model of that chance.
     presence: np.ndarray
 
     @classmethod
     def fit(cls, cases: Sequence[Columns], parts: Sequence[str]) -> "Fusion":
         """Learn from lists whose first candidate is the answer; there may be no lists."""
         start = {name: weight for part in parts for name, weight in PARTS[part].items()}
-        presence = np.array([-1.0, *_SIGNS_OF_PRESENCE.values()])
         if not cases:
-            return cls(start, 1.0, presence)
+            return cls(start, np.array([0.2, 0.6, 0.2]), np.array(_PRESENCE_START))
         lists = [np.column_stack([case[name] for name in start]) for case in cases]
         weights = _softmax_regression(lists, np.ones(len(lists)), [*start.values()], _PRIOR_CASES)
         scores = [rows @ weights for rows in lists]
-
-        accuracy = np.mean([each.argmax() == 0 for each in scores])
-        sharpened = (special.softmax(np.outer(_SHARPNESS_RANGE, s), axis=1) for s in scores)
-        claimed = np.mean([chances.max(axis=1) for chances in sharpened], axis=0)
-        sharpness = float(_SHARPNESS_RANGE[abs(claimed - accuracy).argmin()])
-
-        # Without the answer, a list may be led by its closest rival or by a poor one.
-        pairs = []
-        for case, each in zip(cases, scores, strict=True):
-            rivals = 1 + np.argsort(-each[1:])
-            leaders = each.argmax(), rivals[0], rivals[len(rivals) // 2], rivals[-1]
-            for sign, leader in zip((1, -1, -1, -1), leaders, strict=True):
-                pairs.append(np.outer([sign, 0], _signs_of_presence(case, leader)))
-        shares = np.tile([1 - _ABSENT, *[_ABSENT / 3] * 3], len(cases))
-        presence = _softmax_regression(pairs, shares, presence, 0.5)
-        return cls(dict(zip(start, weights.tolist(), strict=True)), sharpness, presence)
+        learned = dict(zip(start, weights.tolist(), strict=True))
+        return cls(learned, _fit_mixture(scores), _fit_presence(cases, scores))
 
     def scores(self, columns: Columns) -> np.ndarray:
         """Log-odds, up to a constant of the query."""
@@ -94,11 +75,39 @@ class Fusion(Saveable):
         scores = self.scores(columns)
         best = int(scores.argmax())
         present = special.expit(self.presence @ _signs_of_presence(columns, best))
-        return special.softmax(self.sharpness * scores) * present
+        return self.mixture @ _softmaxes(scores) * present
 
 
-def _signs_of_presence(columns: Columns, best: int) -> np.ndarray:
-    return np.array([1.0, *(columns[name][best] for name in _SIGNS_OF_PRESENCE)])
+def _softmaxes(scores: np.ndarray) -> np.ndarray:
+    return special.softmax(np.outer(_SHARPNESS, scores), axis=1)
+
+
+def _fit_mixture(scores: Sequence[np.ndarray]) -> np.ndarray:
+    """Least squares between the first candidates' chances and whether they are right."""
+    chances = [_softmaxes(each).max(axis=1) for each in scores]
+    right = [each.argmax() == 0 for each in scores]
+    sums_to_one = np.full(len(_SHARPNESS), 100.0)
+    shares = optimize.nnls([*chances, sums_to_one], [*right, 100.0])[0]
+    return shares / shares.sum()
+
+
+def _signs_of_presence(columns: Columns, best: int, scale: float = 1.0) -> np.ndarray:
+    """How well the best candidate fits, whatever its rivals do."""
+    names = ("fragment likelihood", "predicted contrast", "best match")
+    fragments, contrast, match = (scale * columns[name][best] for name in names)
+    return np.array([1.0, np.log(0.1 + fragments), contrast, match])
+
+
+def _fit_presence(cases: Sequence[Columns], scores: Sequence[np.ndarray]) -> np.ndarray:
+    """Without the answer, a list may be led by its closest rival, a poor one, or a stranger."""
+    pairs = []
+    for case, each in zip(cases, scores, strict=True):
+        closest, poorest = 1 + each[1:].argmax(), 1 + each[1:].argmin()
+        pairs.append(np.outer([1, 0], _signs_of_presence(case, int(each.argmax()))))
+        for leader, scale in ((closest, 1.0), (poorest, 1.0), (poorest, _BY_CHANCE)):
+            pairs.append(np.outer([0, 1], _signs_of_presence(case, int(leader), scale)))
+    shares = np.tile([1 - _ABSENT, _ABSENT / 2, _ABSENT / 2, _STRANGERS], len(cases))
+    return _softmax_regression(pairs, shares, _PRESENCE_START, 0.5)
 
 
 def _softmax_regression(

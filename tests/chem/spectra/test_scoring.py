@@ -66,12 +66,14 @@ def test_fusion_recovers_the_weights_that_chose_the_answers(monkeypatch):
     rng, cases = np.random.default_rng(0), []
     names = [name for part in PARTS.values() for name in part]
     for _ in range(1500):
-        columns = {name: rng.normal(size=6) for name in [*names, "explained intensity"]}
+        columns = {name: rng.normal(size=6) for name in names}
+        columns["fragment likelihood"] = rng.uniform(1, 4, 6)
         chances = special.softmax(1.5 * columns["annotated weight"] - 0.5 * columns["peak error"])
         order = np.roll(np.arange(6), -rng.choice(6, p=chances))
         cases.append({name: values[order] for name, values in columns.items()})
         cases[-1]["prior"] = np.zeros(6)
     fusion = Fusion.fit(cases, ["formula"])
     assert fusion.weights == pytest.approx({"annotated weight": 1.5, "peak error": -0.5}, abs=0.1)
-    assert fusion.sharpness == pytest.approx(1, abs=0.11)
-    assert all(0 < fusion.confidences(case).sum() < 1 for case in cases[:50])
+    chances = [fusion.confidences(case) for case in cases]
+    accuracy = np.mean([each.argmax() == 0 for each in chances])
+    assert np.mean([each.max() for each in chances]) == pytest.approx(accuracy, abs=0.05)
