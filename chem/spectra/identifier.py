@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from chem.molecules.identity import MoleculeLike, parent, parse_molecule
+from chem.results import Results
 from chem.spectra.adducts import Adduct, for_charged_molecule, parse_adduct
 from chem.spectra.explanation import Explanation, explain
 from chem.spectra.formats.reading import SpectraLike, read_quietly
@@ -138,7 +139,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
             A .smi, CSV or SDF file to search by mass. With neither, structures are built anew.
         """
         blocks = list(self.predict_blocks(X, candidates, database, top))
-        return pd.concat(blocks, ignore_index=True)
+        return Results(pd.concat(blocks, ignore_index=True))
 
     def predict_blocks(
         self,
