@@ -9,10 +9,10 @@ from .molecules.edit_distance import molecule_edit_distance as molecule_edit_dis
 from .molecules.graphs import to_graph as to_graph
 from .molecules.reading import read_molecules as read_molecules
 from .molecules.rounding import to_mol as to_mol
+from .report.page import write_report as write_report
+from .results import read_results as read_results
+from .results import write_results as write_results
 from .spectra.formats.reading import read_spectra as read_spectra
 from .spectra.identifier import MetaboliteIdentifier as MetaboliteIdentifier
 from .spectra.spectrum import Spectrum as Spectrum
 from .spectra.splitting import split_by_structure as split_by_structure
-from .report.page import write_report as write_report
-from .results import read_results as read_results
-from .results import write_results as write_results

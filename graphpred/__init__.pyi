@@ -1,4 +1,10 @@
 from .errors import InputError as InputError
+from .estimators.classifiers import FNGWClassifier as FNGWClassifier
+from .estimators.classifiers import SrGWClassifier as SrGWClassifier
+from .estimators.clustering import SrGWClustering as SrGWClustering
+from .estimators.clustering import partition as partition
+from .estimators.cross_validation import cross_validate as cross_validate
+from .estimators.dictionary import SrGWDictionary as SrGWDictionary
 from .estimators.ile import SketchedILE as SketchedILE
 from .graph import Graph as Graph
 from .transport.barycenter import barycenter as barycenter
@@ -7,10 +13,4 @@ from .transport.fngw import pairwise_fngw as pairwise_fngw
 from .transport.matching import Matching as Matching
 from .transport.srgw import pairwise_srgw as pairwise_srgw
 from .transport.srgw import srgw as srgw
-from .estimators.classifiers import FNGWClassifier as FNGWClassifier
-from .estimators.classifiers import SrGWClassifier as SrGWClassifier
-from .estimators.clustering import SrGWClustering as SrGWClustering
-from .estimators.clustering import partition as partition
-from .estimators.cross_validation import cross_validate as cross_validate
-from .estimators.dictionary import SrGWDictionary as SrGWDictionary
 from .tu import read_tu as read_tu

@@ -96,7 +96,7 @@ def _search(a: np.ndarray, b: np.ndarray, best: int, steps: int) -> tuple[int, b
                 match[depth], match[option] = match[option], match[depth]
         else:
             match[depth], match[chosen[depth]] = match[chosen[depth]], match[depth]
-        option = depth + bounds[depth, depth:].argmin()
+        option = depth + int(bounds[depth, depth:].argmin())
         if depth == n - 1:
             best = min(best, bounds[depth, option])
         fresh = bounds[depth, option] < best
@@ -108,7 +108,9 @@ def _search(a: np.ndarray, b: np.ndarray, best: int, steps: int) -> tuple[int, b
 
 
 @hot
-def _lower_bound(a: np.ndarray, b: np.ndarray, match: np.ndarray, done: int, tally: np.ndarray) -> int:
+def _lower_bound(
+    a: np.ndarray, b: np.ndarray, match: np.ndarray, done: int, tally: np.ndarray
+) -> int:
     """The cost among the first `done` nodes, and the labels that cannot pair up in the rest."""
     n, cost = len(a), 0
     for i in range(done):

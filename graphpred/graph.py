@@ -80,7 +80,7 @@ class Graph(Saveable):
 
     @classmethod
     def from_scipy(cls, matrix: Any, *features: ArrayLike | None, **named: Any) -> "Graph":
-        """A graph from a scipy.sparse adjacency matrix; the other arguments are the constructor's."""
+        """From a scipy.sparse adjacency matrix. The other arguments are the constructor's."""
         return cls(matrix, *features, **named)
 
     @classmethod

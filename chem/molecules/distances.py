@@ -45,7 +45,8 @@ def write_matrix(matrix: pd.DataFrame, path: StrPath | None) -> None:
 
 def _graphs(molecules: list[Any], n_jobs: int | None) -> tuple[list[str], list[Graph]]:
     ids = list(unique_ids(getattr(molecule, "id", None) for molecule in molecules))
-    names, graphs = [], []
+    names: list[str] = []
+    graphs: list[Graph] = []
     for positions, part in map_molecules(to_graph_list, molecules, n_jobs=n_jobs):
         names += [ids[position] for position in positions]
         graphs += part

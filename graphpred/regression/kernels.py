@@ -124,7 +124,7 @@ class Kernel(Saveable):
 
 def _checked_matrix(inputs: Any) -> Any:
     try:
-        matrix = (
+        matrix: Any = (
             sparse.csr_array(inputs, copy=True) if sparse.issparse(inputs) else np.array(inputs)
         )
         if matrix.dtype.kind not in "biuf":

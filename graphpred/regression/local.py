@@ -19,7 +19,8 @@ def local_weights(
     nearest = largest(similarities - training.diagonal / 2, neighbours)
     pool, residuals = training.subset(nearest), similarities[nearest]
     variances = training.diagonal[nearest] + penalty
-    factor, chosen = np.empty((min(keep, len(pool)), len(pool))), []
+    factor = np.empty((min(keep, len(pool)), len(pool)))
+    chosen: list[int] = []
     coefficients = np.empty(len(factor))
     pivot = 0
     while len(chosen) < len(factor) and pivot >= 0 and variances[pivot] > 0:

@@ -1,7 +1,6 @@
 """FNGW barycenters, by block coordinate descent on the plans and on F, A and E."""
 
 from collections.abc import Collection, Sequence
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,7 +64,7 @@ def barycenter(
     graphs = Flat.of(gs, Parts())
     if size is None:
         size = round(shares @ graphs.sizes) if start is None else start.size
-    if not isinstance(size, Integral) or not 1 <= size <= MAX_NODES:
+    if not isinstance(size, int | np.integer) or not 1 <= size <= MAX_NODES:
         raise InputError(f"size must be a whole number from 1 to {MAX_NODES:,}; got {size!r}")
     alignment = Alignment(graphs, loss)
     if start is None:

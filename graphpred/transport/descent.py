@@ -104,7 +104,7 @@ def _pivot_tolerance(cost: np.ndarray) -> float:
     # Non-negative doubles order as their bits do, and a maximum of integers is vectorised.
     largest, flat = 0, cost.flat
     for cell in range(cost.size):
-        largest = max(largest, np.float64(abs(flat[cell])).view(np.int64))
+        largest = max(largest, int(np.float64(abs(flat[cell])).view(np.int64)))
     return 10 * ROUNDING * (cost.shape[0] + cost.shape[1]) * np.int64(largest).view(np.float64)
 
 

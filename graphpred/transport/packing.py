@@ -181,7 +181,8 @@ def _find_links(
 
 @hot
 def _mix_number(state: int, value: float) -> int:
-    return mix(state, np.float64(value + 0.0).view(np.int64))  # adding 0.0 turns −0.0 into 0.0
+    bits = np.float64(value + 0.0).view(np.int64)  # adding 0.0 turns −0.0 into 0.0
+    return mix(state, int(bits))
 
 
 @inner

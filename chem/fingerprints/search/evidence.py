@@ -42,7 +42,7 @@ def noisy_evidence(query: np.ndarray, frequencies: np.ndarray, counts: bool) -> 
     n_set = int(np.count_nonzero(query))
     spurious = min(NOISE * n_set / max(len(query) - n_set, 1), 0.5)
     lost = np.log(NOISE / (1 - spurious))
-    weights = np.where(query > 0, np.log((1 - NOISE) / spurious), lost)
+    weights = np.where(query > 0, float(np.log((1 - NOISE) / spurious)), float(lost))
     return _evidence(weights, frequencies, query if counts else None, lost)
 
 

@@ -4,9 +4,9 @@ import ot
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from oracles import graphs, objective, random_graph, renumbered, trade_offs
 
 from graphpred import Graph, InputError, fngw, pairwise_fngw
-from oracles import graphs, objective, random_graph, renumbered, trade_offs
 
 
 @given(graphs(), graphs(), trade_offs, st.sampled_from([0, 3]))
