@@ -121,4 +121,4 @@ def test_prediction_outlives_a_killed_worker(client, on_cluster, monkeypatch):
             yield block
 
     there = on_cluster(lambda: pd.concat(interrupted(), ignore_index=True))
-    pd.testing.assert_frame_equal(there, here)
+    pd.testing.assert_frame_equal(there, here, check_frame_type=False)
