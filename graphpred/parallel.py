@@ -66,6 +66,8 @@ def _run(
         pool = joblib.Parallel(n_jobs, require="sharedmem", return_as="generator")
         yield from _quietly(pool(joblib.delayed(function)(block, *shared) for block in blocks))
     else:
+        # joblib takes a worker that grew by compiling for a leak, and replaces it at no loss.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         with TemporaryDirectory(prefix="graphpred-", ignore_cleanup_errors=True) as folder:
             path = os.path.join(folder, "shared")
             joblib.dump(shared, path)
