@@ -53,12 +53,15 @@ def judge(
     rows, known = [], {}
     for name, molecule in track(truth.items(), "Evaluating"):
         true, proposals = parse_molecule(molecule), lists.get(name, [])
+        key = identity(true)
         scores: dict[str, float] = {}
         for smiles, score, _ in proposals:
+            if scores.get(key, score) != score:  # the rest cannot change the truth's rank
+                break
             if smiles not in known:
                 known[smiles] = _identify(smiles, identity, name)
             scores.setdefault(known[smiles] or smiles, score)
-        row = {"query_id": name, "rank": _rank(scores, identity(true)), "answered": bool(proposals)}
+        row = {"query_id": name, "rank": _rank(scores, key), "answered": bool(proposals)}
         row["confidence"] = proposals[0][2] if proposals else np.nan
         if from_fingerprints if edit_distances is None else edit_distances:
             best = proposals[0][0] if proposals and known[proposals[0][0]] else None
@@ -156,6 +159,8 @@ def _edit_distances(answer: str | None, true: Chem.Mol) -> dict[str, Any]:
 
     if answer is None:  # every atom and bond must be inserted
         typed = plain = (true.GetNumAtoms() + true.GetNumBonds(), True)
+    elif answer == flat_smiles(true):
+        typed = plain = (0, True)
     else:
         typed = molecule_edit_distance(answer, true)
         plain = molecule_edit_distance(answer, true, bond_types=False) if typed[0] else typed
