@@ -45,7 +45,9 @@ def run_case(position, quick):
     for size in case.sizes[: 1 if quick else None]:
         ours, reference = case.prepare(size)
         with threadpool_limits(1):
-            if not rows and not case.is_command:  # loads the compiled code
+            if (
+                not rows or isinstance(size, str)
+            ) and not case.is_command:  # loads the compiled code
                 ours(), reference and reference()
             seconds, megabytes = measure(ours)
             theirs = measure(reference)[0] * case.reference_scale(size) if reference else None

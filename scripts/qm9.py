@@ -1,12 +1,13 @@
 """The QM9 table for the barycenter decoder: edit distances by loss, weights and sketch.
 
-    python scripts/qm9.py [--queries N] [--validation] [--rows TEXT]
+    python scripts/qm9.py [--queries N] [--validation] [--rows PATTERN]
 
 Each row fits on the whole training list, but for those of the Gaussian sketch: it needs the whole
 Gram matrix, in blocks, so it is compared with the others on 20,000 molecules.
 """
 
 import argparse
+import re
 
 import numpy as np
 from common import DATA, print_table, timed
@@ -65,7 +66,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--queries", type=int, default=2000)
     parser.add_argument("--validation", action="store_true", help="hold out training molecules")
-    parser.add_argument("--rows", default="", help="only the rows whose label has this text")
+    parser.add_argument("--rows", default="", help="a regular expression for the labels")
     options, kind = parser.parse_args(), FingerprintType()
     smiles = [record.text for record in read_molecules(DATA / "qm9/train.smi.gz")]
     np.random.default_rng(0).shuffle(smiles)
@@ -79,7 +80,7 @@ def main():
 
     def rows():
         for table, molecules in ((ROWS, smiles), (SUBSET_ROWS, smiles[:SUBSET])):
-            if chosen := [item for item in table.items() if options.rows in item[0]]:
+            if chosen := [item for item in table.items() if re.search(options.rows, item[0])]:
                 training = read_training_set(molecules, kind, -1)[1:]
                 yield from (row(*item, training, queries, truth) for item in chosen)
 

@@ -79,7 +79,7 @@ def index(count):
 def search(count):
     identifier, database = (
         MetaboliteIdentifier.load(model()),
-        Database(NATURAL / "database.smi.gz", -1),
+        Database(NATURAL / "database.smi.gz"),
     )
     path = first_spectra(NATURAL / "queries.mgf", count)
     return lambda: identifier.predict(path, database=database), None
@@ -88,7 +88,7 @@ def search(count):
 @case("graphpred predict", "{} spectra against a database", (1, 200))
 def search_command(count):
     database = NATURAL / "database.smi.gz"
-    Database(database, -1)
+    Database(database)
     command = (
         "predict",
         model(),
