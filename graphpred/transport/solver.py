@@ -7,9 +7,10 @@ import numpy as np
 from graphpred.compiled import entry, hot, inner
 from graphpred.transport.descent import Iterate, descend, new_iterate
 from graphpred.transport.packing import Packed, side_of
-from graphpred.transport.problem import Loss, Problem, copy, new_problem
+from graphpred.transport.problem import DENSE, Loss, Problem, copy, new_problem
 from graphpred.transport.starts import set_identity, start, start_at_plan
 
+_LARGE_PAIR = 64 * 64
 _MAJORISATIONS = 30
 _EMPTY_NODE_MASS = 1e-12
 """Keeps the slope of the square root finite at a node without mass."""
@@ -99,13 +100,16 @@ def _minimise(problem: Problem, state: Iterate, effort: Effort) -> tuple[float, 
 
     Returns the cost with and without the penalty, the iterations, and whether they converged.
     """
-    m = state.plan.shape[1]
+    n, m = state.plan.shape
+    tol = effort.tol
+    if problem.method == DENSE and not problem.loss.semi_relaxed:
+        tol *= min(_LARGE_PAIR / (n * m), 1.0) ** 2  # large pairs creep on in many tiny steps
     slopes = np.empty(m)
     for j in range(m):
         slopes[j] = 0.0
     n_iter, previous = 0, np.inf
     for _ in range(_MAJORISATIONS):
-        cost, steps, converged = descend(problem, state, effort.max_iter, effort.tol)
+        cost, steps, converged = descend(problem, state, effort.max_iter, tol)
         n_iter += steps
         if effort.sparsity == 0:
             return cost, cost, n_iter, converged
