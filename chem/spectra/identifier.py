@@ -40,7 +40,6 @@ from graphpred.errors import InputError
 from graphpred.files import StrPath
 from graphpred.model_file import Saveable
 from graphpred.parallel import batched, map_blocks
-from graphpred.regression.local import largest
 
 logger = logging.getLogger(__name__)
 
@@ -214,13 +213,6 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         weights = self._weights(query, formula, adduct)
         weights += (1 - weights.sum()) / len(weights)
         return np.clip(weights @ self.library_.morgan, 1e-3, 1 - 1e-3).astype(float)
-
-    def similar_compounds(
-        self, query: Query, formula: Formula, adduct: Adduct, count: int = 5
-    ) -> list[tuple[str, float]]:
-        """The library's structures that weigh most for a query, as SMILES, and their weights."""
-        weights = self._weights(query, formula, adduct)
-        return [(self.library_.smiles[i], float(weights[i])) for i in largest(weights, count)]
 
     def _weights(self, query: Query, formula: Formula, adduct: Adduct) -> Matrix:
         ion = Ion.read(query.fragments(adduct.charge), formula, adduct)
