@@ -97,11 +97,11 @@ class GraphList(Saveable):
         first_node, first_arc = self._starts
         owner, node = _ranges(sizes)
         nodes = self.node_table[self.node_labels[first_node[indices][owner] + node]]
-        weights = nodes[:, 0] / np.add.reduceat(nodes[:, 0], _starts(sizes))[owner]
+        weights = nodes[:, 0] / np.add.reduceat(nodes[:, 0], starts_of(sizes))[owner]
 
         owner, arc = _ranges(self.arc_counts[indices])
         arc += first_arc[indices][owner]
-        cells = _starts(sizes**2)[owner] + self.arc_ends[arc, 0] * sizes[owner]
+        cells = starts_of(sizes**2)[owner] + self.arc_ends[arc, 0] * sizes[owner]
         cells += self.arc_ends[arc, 1]
         values = self.arc_table[self.arc_labels[arc]]
         adjacency = np.zeros(sizes @ sizes)
@@ -121,14 +121,15 @@ class GraphList(Saveable):
 
     @cached_property
     def _starts(self) -> tuple[np.ndarray, np.ndarray]:
-        return _starts(self.sizes), _starts(self.arc_counts)
+        return starts_of(self.sizes), starts_of(self.arc_counts)
 
 
-def _starts(lengths: np.ndarray) -> np.ndarray:
+def starts_of(lengths: np.ndarray) -> np.ndarray:
+    """Where each run begins, for runs of these lengths laid end to end."""
     return np.cumsum(lengths, dtype=np.int64) - lengths
 
 
 def _ranges(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these lengths laid end to end: each item's run, and its position in it."""
     owner = np.repeat(np.arange(len(lengths)), lengths)
-    return owner, np.arange(len(owner)) - _starts(lengths)[owner]
+    return owner, np.arange(len(owner)) - starts_of(lengths)[owner]

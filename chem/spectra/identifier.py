@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -37,6 +37,7 @@ from chem.spectra.structures.database import Database
 from chem.spectra.structures.pools import Pool, pool_of
 from chem.spectra.structures.skeletons import compositions, pack, to_skeleton
 from graphpred.errors import InputError
+from graphpred.estimators.inputs import check_counts
 from graphpred.files import StrPath
 from graphpred.model_file import Saveable
 from graphpred.parallel import batched, map_blocks
@@ -151,7 +152,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         """What `predict` gives, a few queries at a time, leaving out the first `skip` of them."""
         check_is_fitted(self)
         self._check_settings()
-        _check_count("top", top)
+        check_counts(top=top)
         if candidates is not None and database is not None:
             raise InputError("give candidates or a database, not both")
         queries = read_queries(X)
@@ -247,13 +248,7 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
             raise InputError(f"ridge must be positive; got {self.ridge!r}")
         if not self.parts or not set(self.parts) <= PARTS.keys():
             raise InputError(f"parts must be some of {', '.join(PARTS)}; got {self.parts!r}")
-        _check_count("shortlist", self.shortlist)
-        _check_count("sketch_size", self.sketch_size)
-
-
-def _check_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}")
+        check_counts(shortlist=self.shortlist, sketch_size=self.sketch_size)
 
 
 def _answer_all(

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from graphpred.errors import InputError
 from graphpred.graph import Graph
+from graphpred.graph_list import starts_of
 from graphpred.model_file import Saveable
 
 NODE_KINDS = ("raw", "attributes", "neighbourhood", "colours1", "colours3")
@@ -36,7 +37,7 @@ class Union(NamedTuple):
     def of(cls, graphs: Sequence[Graph]) -> "Union":
         sizes = np.array([graph.size for graph in graphs])
         ends, edges = [], []
-        for graph, first in zip(graphs, np.cumsum(sizes) - sizes, strict=True):
+        for graph, first in zip(graphs, starts_of(sizes), strict=True):
             linked = (graph.adjacency != 0) | graph.edge_features.any(axis=2)
             ends.append(np.argwhere(linked) + first)
             edges.append(graph.edge_features[linked])

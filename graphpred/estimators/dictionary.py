@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from graphpred.errors import InputError
 from graphpred.estimators.inputs import check_counts, checked_graphs, feature_widths, trade_offs
 from graphpred.graph import MAX_NODES, Graph
+from graphpred.graph_list import starts_of
 from graphpred.model_file import Saveable
 from graphpred.parallel import map_blocks, slices
 from graphpred.progress import track
@@ -257,7 +258,7 @@ def _transported(
         sizes, adjacency, features, links, shares, backward, np.ones(size), False
     )
     structure, edges = structure.reshape(size, size), edges.reshape(size, size, edges.shape[1])
-    weights = np.add.reduceat(np.concatenate(plans), np.cumsum(sizes) - sizes)
+    weights = np.add.reduceat(np.concatenate(plans), starts_of(sizes))
     pair_mass = weights.T @ weights / len(graphs)
     if not directed:  # exactly symmetric, or the solver would take the atom for a directed graph
         pair_mass, structure, edges = (

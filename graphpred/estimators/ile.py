@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from graphpred.errors import InputError
+from graphpred.estimators.inputs import check_counts
 from graphpred.estimators.neighbourhood import Neighbourhood
 from graphpred.graph import Graph, check_graphs
 from graphpred.graph_list import GraphList
@@ -165,12 +166,9 @@ class SketchedILE(Saveable, BaseEstimator):
         checked_loss(self.alpha, self.beta)
         if self.ridge != "auto" and not (isinstance(self.ridge, Real) and 0 < self.ridge < np.inf):
             raise InputError(f"ridge must be positive or 'auto'; got {self.ridge!r}")
-        counts = {"sketch_size": self.sketch_size, "keep": self.keep}
+        check_counts(sketch_size=self.sketch_size, keep=self.keep)
         if self.neighbours is not None:
-            counts["neighbours"] = self.neighbours
-        for name, value in counts.items():
-            if not isinstance(value, Integral) or value < 1:
-                raise InputError(f"{name} must be a whole number, 1 or more; got {value!r}")
+            check_counts(neighbours=self.neighbours)
 
     def _encode(self, X: Any) -> Any:
         check_is_fitted(self)

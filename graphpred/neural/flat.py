@@ -9,6 +9,7 @@ from torch import Tensor
 
 from graphpred.errors import InputError
 from graphpred.graph import MAX_MAGNITUDE, MAX_NODES, Graph
+from graphpred.graph_list import starts_of
 from graphpred.transport.packing import Flat, Parts
 
 FIELDS = ("adjacency", "node_features", "edge_features", "weights")
@@ -64,10 +65,6 @@ class FlatGraphs(NamedTuple):
 
 def _runs(lengths: np.ndarray) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
-
-
-def starts_of(counts: np.ndarray) -> np.ndarray:
-    return np.cumsum(counts) - counts
 
 
 def _rows_of(counts: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from graphpred.errors import InputError
-from graphpred.neural.flat import FlatGraphs, check_sizes, starts_of
+from graphpred.graph_list import starts_of
+from graphpred.neural.flat import FlatGraphs, check_sizes
 
 
 def dense_fields(data: Any) -> tuple[Any, ...]:

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from graphpred.neural.flat import AXES, FlatGraphs, checked, starts_of, to_float64, to_tensor
+from graphpred.graph_list import starts_of
+from graphpred.neural.flat import AXES, FlatGraphs, checked, to_float64, to_tensor
 from graphpred.neural.plans import Plans, carry
 from graphpred.parallel import map_blocks, slices
 from graphpred.transport.alignment import Alignment

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graphpred.neural.flat import FIELDS, FlatGraphs, starts_of, take_rows
+from graphpred.graph_list import starts_of
+from graphpred.neural.flat import FIELDS, FlatGraphs, take_rows
 
 _LEARNED = FIELDS[:3]
 
