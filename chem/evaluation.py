@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 
-from chem.molecules.identity import MoleculeLike, flat_smiles, parent, parse_molecule, structure_key
+from chem.molecules.identity import MoleculeLike, flat_smiles, parent_key, parse_molecule
 from chem.molecules.reading import read_molecules
-from chem.results import unique_ids
+from chem.tables.ids import with_unique_ids
 from graphpred.errors import InputError
 from graphpred.files import StrPath
 from graphpred.progress import track
@@ -24,9 +24,8 @@ _CALIBRATION_BINS = 10
 
 def read_truth(path: StrPath) -> dict[str, Chem.Mol]:
     """The true molecule of each query, from any molecule file. Ids are made as for queries."""
-    records = list(read_molecules(path))
     truth = {}
-    for name, record in zip(unique_ids(record.id for record in records), records, strict=True):
+    for name, record in with_unique_ids(read_molecules(path)):
         try:
             truth[name] = parse_molecule(record.text)
         except InputError as error:
@@ -44,7 +43,7 @@ def judge(
     of their parents' InChIKey. Edit distances are by default measured for fingerprints alone.
     """
     from_fingerprints = "tanimoto" in results and "adduct" not in results
-    identity = flat_smiles if from_fingerprints else _parent_key
+    identity = flat_smiles if from_fingerprints else parent_key
     lists = _proposals(results)
     if not lists.keys() & truth.keys():
         raise InputError("the results and the truth have no query_id in common")
@@ -119,10 +118,6 @@ def _interval(share: float, n: int) -> list[float]:
     # Resampling n hits and misses is drawing from this binomial.
     resampled = np.random.default_rng(0).binomial(n, share, _RESAMPLES) / n
     return np.quantile(resampled, [0.025, 0.975]).tolist()
-
-
-def _parent_key(mol: Chem.Mol) -> str:
-    return structure_key(parent(mol))
 
 
 def _proposals(results: pd.DataFrame) -> dict[str, list[tuple[str, float, float]]]:

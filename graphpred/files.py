@@ -1,15 +1,12 @@
-"""Reading text and archives, and writing files atomically."""
+"""Reading text and archives, and where the cache lies."""
 
-import errno
 import gzip
 import io
 import os
-import sys
-import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -23,9 +20,7 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_LINE_CHARACTERS = 2**24
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 _ENCODING_SAMPLE_BYTES = 2**22
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
-_drafts: set[Path] = set()
 
 
 def extension(path: StrPath) -> str:
@@ -90,64 +85,11 @@ def open_archive(path: StrPath, limit: int = MAX_UNPACKED_BYTES) -> Iterator[zip
         raise InputError(f"{path} is damaged, cut off or of another format ({error})") from error
 
 
-@contextmanager
-def atomic_write(path: StrPath, mode: str = "w") -> Iterator[IO[Any]]:
-    """Write a file that replaces `path` only once it is whole.
-
-    `mode` is ``"w"`` (UTF-8, line ends as written) or ``"wb"``. A ``.gz`` path is compressed.
-    """
-    with _replacing(Path(path)) as raw:
-        packed: Any = gzip.GzipFile("", "wb", 6, raw, mtime=0) if is_gzipped(path) else raw
-        with packed if mode == "wb" else io.TextIOWrapper(packed, "utf-8", newline="") as stream:
-            yield stream
-
-
-def text_output(path: StrPath | None) -> AbstractContextManager[IO[str]]:
-    """`atomic_write`, or standard output where there is no path."""
-    return nullcontext(sys.stdout) if path is None else atomic_write(path)
-
-
 def is_stream(path: StrPath) -> bool:
     """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
     if os.fspath(path).startswith(("/dev/std", "/dev/fd/")):  # even if redirected to a file
         return True
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    if is_stream(path):
-        with open(path, "wb") as stream:
-            yield stream
-        return
-    target = path.resolve()
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: the folder {target.parent} does not exist")
-    if target.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    _drafts.add(draft)
-    try:
-        with open(draft, "xb") as stream:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield stream
-        with open(draft, "r+b") as stream:
-            os.fsync(stream.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename == str(draft) or error.errno in _NO_ROOM:
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-        _drafts.discard(draft)
-
-
-def discard_drafts() -> None:
-    """Delete what `atomic_write` has not finished, for a process that is about to be ended."""
-    for draft in list(_drafts):
-        draft.unlink(missing_ok=True)
 
 
 def cache_dir() -> Path:

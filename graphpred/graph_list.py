@@ -9,6 +9,7 @@ import numpy as np
 
 from graphpred.graph import Graph, check_graphs
 from graphpred.model_file import Saveable
+from graphpred.runs import run_members, starts_of
 from graphpred.transport.packing import Flat, check_widths
 
 
@@ -95,11 +96,11 @@ class GraphList(Saveable):
         """These graphs, densely."""
         sizes = self.sizes[indices].astype(np.int64)
         first_node, first_arc = self._starts
-        owner, node = _ranges(sizes)
+        owner, node = run_members(sizes)
         nodes = self.node_table[self.node_labels[first_node[indices][owner] + node]]
         weights = nodes[:, 0] / np.add.reduceat(nodes[:, 0], starts_of(sizes))[owner]
 
-        owner, arc = _ranges(self.arc_counts[indices])
+        owner, arc = run_members(self.arc_counts[indices])
         arc += first_arc[indices][owner]
         cells = starts_of(sizes**2)[owner] + self.arc_ends[arc, 0] * sizes[owner]
         cells += self.arc_ends[arc, 1]
@@ -122,14 +123,3 @@ class GraphList(Saveable):
     @cached_property
     def _starts(self) -> tuple[np.ndarray, np.ndarray]:
         return starts_of(self.sizes), starts_of(self.arc_counts)
-
-
-def starts_of(lengths: np.ndarray) -> np.ndarray:
-    """Where each run begins, for runs of these lengths laid end to end."""
-    return np.cumsum(lengths, dtype=np.int64) - lengths
-
-
-def _ranges(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For runs of these lengths laid end to end: each item's run, and its position in it."""
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    return owner, np.arange(len(owner)) - starts_of(lengths)[owner]

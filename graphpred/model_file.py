@@ -12,9 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from graphpred.errors import InputError
-from graphpred.files import StrPath, atomic_write, open_archive
+from graphpred.files import StrPath, open_archive
+from graphpred.output import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CLASSES: dict[str, type["Saveable"]] = {}
 
 

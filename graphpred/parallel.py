@@ -1,19 +1,27 @@
 """Work in blocks, on joblib's threads or processes, or on a Dask cluster."""
 
 import os
+import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
-from functools import lru_cache
+from contextlib import AbstractContextManager
+from functools import cache, lru_cache
 from itertools import chain, islice
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeVar
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
 from graphpred.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_START_SECONDS = 2.5
+"""What a new process takes to import the libraries."""
+_MOST_READ_AHEAD = 256
 
 
 def slices(length: int, size: int) -> list[slice]:
@@ -28,6 +36,18 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Keeps BLAS on the calling thread, so that its rounding does not depend on the cores."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401 - it brings a BLAS of its own
+
+    return ThreadpoolController()
+
+
 def map_blocks(
     function: Callable[..., R],
     blocks: Iterable[Any],
@@ -38,7 +58,8 @@ def map_blocks(
 ) -> Iterator[R]:
     """Yield ``function(block, *shared)`` for each block, in order.
 
-    Threads suit compiled code and BLAS; RDKit holds the interpreter lock and needs processes.
+    Threads suit compiled code and BLAS; RDKit holds the interpreter lock and needs processes,
+    which are started only if the work is long enough to repay that.
     In a joblib Dask context, the cluster does the work. Each worker gets `shared` once.
     A `description` labels a progress bar.
     """
@@ -64,16 +85,45 @@ def _run(
         yield from run_on_cluster(client, function, blocks, shared)
     elif prefer == "threads":
         pool = joblib.Parallel(n_jobs, require="sharedmem", return_as="generator")
-        yield from _quietly(pool(joblib.delayed(function)(block, *shared) for block in blocks))
+        with one_blas_thread():  # its own threads would fight these
+            yield from _quietly(pool(joblib.delayed(function)(block, *shared) for block in blocks))
     else:
-        # joblib takes a worker that grew by compiling for a leak, and replaces it at no loss.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-        with TemporaryDirectory(prefix="graphpred-", ignore_cleanup_errors=True) as folder:
-            path = os.path.join(folder, "shared")
-            joblib.dump(shared, path)
-            pool = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
-            call = joblib.delayed(_call_with_file)
-            yield from _quietly(pool(call(function, block, path) for block in blocks))
+        workers = joblib.effective_n_jobs(n_jobs)
+        if waiting := (yield from _while_short(function, blocks, shared, workers)):
+            yield from _in_processes(function, chain(waiting, blocks), shared, workers)
+
+
+def _while_short(
+    function: Callable[..., R], blocks: Iterator[Any], shared: tuple[Any, ...], workers: int
+) -> Generator[R, None, deque[Any]]:
+    """Work here until processes would finish sooner. Returns the blocks that were read ahead."""
+    waiting, is_first = deque(islice(blocks, 1)), True
+    while waiting:
+        start = time.perf_counter()
+        result = function(waiting.popleft(), *shared)
+        seconds = time.perf_counter() - start
+        yield result
+        saved = seconds * (1 - 1 / workers) + 1e-9
+        enough = min(int(_START_SECONDS / saved) + 2, _MOST_READ_AHEAD)
+        waiting.extend(islice(blocks, max(enough - len(waiting), 0)))
+        # The first block also loads compiled code, so its time says little unless it is long.
+        if len(waiting) >= enough and (seconds > _START_SECONDS or not is_first):
+            break
+        is_first = False
+    return waiting
+
+
+def _in_processes(
+    function: Callable[..., R], blocks: Iterator[Any], shared: tuple[Any, ...], workers: int
+) -> Iterator[R]:
+    # joblib takes a worker that grew by compiling for a leak, and replaces it at no loss.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    with TemporaryDirectory(prefix="graphpred-", ignore_cleanup_errors=True) as folder:
+        path = os.path.join(folder, "shared")
+        joblib.dump(shared, path)
+        pool = joblib.Parallel(workers, return_as="generator", batch_size=1)
+        call = joblib.delayed(_call_with_file)
+        yield from _quietly(pool(call(function, block, path) for block in blocks))
 
 
 def _quietly(results: Generator[R, None, None]) -> Iterator[R]:

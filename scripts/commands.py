@@ -20,18 +20,21 @@ class Usage(NamedTuple):
     megabytes: float
 
 
-def graphpred(*arguments):
+def graphpred(*arguments, until=lambda: False):
+    """The command is killed once `until()` is true."""
     before, start, peak = _children_cpu(), time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen([GRAPHPRED, *map(str, arguments)], stdout=output, stderr=output)
         while process.poll() is None:
+            if until():
+                process.kill()
             elapsed = time.perf_counter() - start
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             with suppress(psutil.TimeoutExpired):
                 process.wait(min(0.25, 0.02 + elapsed / 50))
-        if process.returncode:
+        if process.returncode and not until():
             output.seek(0)
             raise subprocess.SubprocessError(output.read())
     return Usage(time.perf_counter() - start, _children_cpu() - before, peak / 2**20)

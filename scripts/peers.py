@@ -31,6 +31,19 @@ def pot_fgw(g, h, beta=0.5):
     return timed(ot.gromov.fused_gromov_wasserstein2, costs, *arrays, alpha=beta)
 
 
+def pot_srgw(g, h, beta=0.5, **options):
+    """POT's cost and plan."""
+    problem, options = (g.adjacency, h.adjacency, g.weights), options | {"symmetric": True}
+    if beta == 1:
+        plan, log = ot.gromov.semirelaxed_gromov_wasserstein(*problem, log=True, **options)
+    else:
+        features = ot.dist(g.node_features, h.node_features)
+        plan, log = ot.gromov.semirelaxed_fused_gromov_wasserstein(
+            features, *problem, alpha=beta, log=True, **options
+        )
+    return log["loss"][-1], plan
+
+
 def pot_barycenter(gs, size):
     features, structure = (
         [np.array(getattr(g, part)) for g in gs] for part in ("node_features", "adjacency")

@@ -1,10 +1,7 @@
 """The report's size and speed, and the memory of a long run that is interrupted and resumed."""
 
 import argparse
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -12,7 +9,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import pandas as pd
-from common import DATA, print_table, timed
+from commands import graphpred
+from common import DATA, print_table
 from playwright.sync_api import sync_playwright
 
 import chem
@@ -59,32 +57,19 @@ def report_row(name, case, path):
     return name, len(queries), path.stat().st_size / 1e6, seconds_until_usable(path), writing
 
 
-def predict(model, queries, output, *options, stop_at=None):
-    """The command's peak memory in MB. It is killed once its journal has `stop_at` bytes."""
-    program = [Path(sys.executable).with_name("graphpred"), "predict", model, queries]
-    process = subprocess.Popen([*program, "-o", output, "--top", "1", "--jobs", "1", *options])
-    if stop_at:
-        journal = output.with_name(output.name + ".partial")
-        while process.poll() is None:
-            if journal.exists() and journal.stat().st_size > stop_at:
-                break
-            time.sleep(0.02)
-        process.kill()
-        return process.wait()
-    return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
-
-
-def stream_row(model, count, every, folder):
+def stream_row(model, count, folder):
     lines = (DATA / "qm9/queries.fps").read_text().splitlines()
     prints = cycle(line.split()[0] for line in lines if not line.startswith("#"))
     queries, whole, resumed = (folder / name for name in ("q.fps", "whole.csv", "resumed.csv"))
     with open(queries, "w") as stream:
         for number in range(count):
-            stream.write(f"{'0' * 512 if number % every else next(prints)}\tq{number}\n")
-    memory, seconds = timed(predict, model, queries, whole)
-    predict(model, queries, resumed, stop_at=whole.stat().st_size)
-    was_stopped = resumed.with_name("resumed.csv.partial").exists()
-    predict(model, queries, resumed, "--resume")
+            stream.write(f"{next(prints)}\tq{number}\n")
+    command = "predict", model, queries, "--top", 1, "--jobs", 1, "-o"
+    seconds, _, memory = graphpred(*command, whole)
+    journal, midway = resumed.with_name("resumed.csv.partial"), whole.stat().st_size
+    graphpred(*command, resumed, until=lambda: journal.exists() and journal.stat().st_size > midway)
+    was_stopped = journal.exists()
+    graphpred(*command, resumed, "--resume")
     same = whole.read_bytes() == resumed.read_bytes()
     return count, seconds, memory, same if was_stopped else "not interrupted midway"
 
@@ -95,14 +80,13 @@ def main():
     parser.add_argument("--fingerprints", type=Path, help="a model fitted on qm9/train.smi.gz")
     parser.add_argument("--spectra", type=Path, help="a model fitted on spectra/library.mgf.gz")
     parser.add_argument("--quick", action="store_true", help="a tenth of the queries")
-    parser.add_argument("--every", type=int, default=1, help="stream: the rest are empty queries")
     options = parser.parse_args()
     scale = 1 if options.quick else 10
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if options.part == "stream":
             counts = (1000 * scale, 10_000 * scale)
-            rows = (stream_row(options.fingerprints, n, options.every, folder) for n in counts)
+            rows = (stream_row(options.fingerprints, n, folder) for n in counts)
             print_table(["queries", "seconds", "peak MB", "same file after --resume"], rows)
             return
         tasks = [

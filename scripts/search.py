@@ -149,8 +149,9 @@ def de_novo(options):
     formulas = best["formula"] == best["query_id"].map(lambda name: CalcMolFormula(truth[name]))
     shares = [summary[f"top_{k}"] for k in (1, 5, 20)]
     shares += [formulas.mean(), best["confidence"].fillna(0).mean()]
-    header = ["queries", "top-1", "top-5", "top-20", "right formula", "mean confidence", "seconds"]
-    print_table(header, [(len(truth), *(f"{share:.1%}" for share in shares), seconds)])
+    header = ["queries", "top-1", "top-5", "top-20", "right formula", "mean confidence"]
+    row = len(truth), *(f"{share:.1%}" for share in shares), summary["calibration_error"], seconds
+    print_table([*header, "calibration error", "seconds"], [row])
 
 
 def fit(smiles, options, **settings):

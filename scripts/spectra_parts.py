@@ -2,16 +2,15 @@
 
 import argparse
 import logging
-from functools import partial
 
 import numpy as np
 from common import DATA, print_table
 
 from chem import MetaboliteIdentifier, read_spectra
 from chem.evaluation import read_truth
-from chem.molecules.identity import parent, parse_molecule, structure_key
-from chem.spectra.library import clean_library
-from chem.spectra.practice import practise
+from chem.molecules.identity import parent_key
+from chem.spectra.cleaning import clean_library
+from chem.spectra.practice import hide, practise
 from chem.spectra.precursors import read_pool
 from chem.spectra.queries import read_queries
 from chem.spectra.scoring.evidence import Candidates, Evidence
@@ -46,7 +45,7 @@ def judge(task, evidence, fusions):
 
     def is_true(rows):
         for row in set(rows) - keys.keys():
-            keys[row] = structure_key(parent(parse_molecule(pool.texts[row])))
+            keys[row] = parent_key(pool.texts[row])
         return np.array([keys[row] == true for row in rows])
 
     short = shortlist(evidence, pool, readings, SHORTLIST, 20, list(GRAPH_SCORERS))
@@ -73,9 +72,9 @@ def judge(task, evidence, fusions):
 def main(model, jobs, every):
     library = clean_library(read_spectra(SPECTRA / "library.mgf.gz"))
     rng = np.random.default_rng(0)
-    settings = {"sketch_size": DEFAULTS.sketch_size, "penalty": DEFAULTS.ridge, "n_jobs": jobs}
-    fit = partial(Evidence.fit, rng=rng, **settings)
-    cases = practise(library, fit, True, rng, jobs, PRACTICE_CASES)
+    hidden, rest = hide(library, rng, PRACTICE_CASES)
+    (trial,) = Evidence.fit_each([rest], DEFAULTS.sketch_size, DEFAULTS.ridge, rng, jobs)
+    cases = practise(hidden, rest, trial, True, rng, jobs)
     evidence = MetaboliteIdentifier.load(model).evidence_
     choices = {"default": DEFAULT_PARTS, "with fngw": (*DEFAULT_PARTS, "fngw")}
     for part in DEFAULT_PARTS:
@@ -90,9 +89,7 @@ def main(model, jobs, every):
     ):
         truth = read_truth(folder / "truth.csv")
         queries = list(read_queries(folder / "queries.mgf"))[::every]
-        tasks = (
-            (q, source.pool(q, DEFAULTS.ppm), structure_key(parent(truth[q.id]))) for q in queries
-        )
+        tasks = ((q, source.pool(q, DEFAULTS.ppm), parent_key(truth[q.id])) for q in queries)
         found = list(map_blocks(judge, tasks, evidence, fusions, n_jobs=jobs))
         for name in max(found, key=len):
             shares = np.mean([each.get(name, (0, 0)) for each in found], axis=0)

@@ -23,7 +23,7 @@ from graphpred.estimators.cross_validation import make_splits, validate
 from graphpred.estimators.descriptions import Union, label_columns
 from graphpred.estimators.machine import Grid
 from graphpred.estimators.views import View, distinct
-from graphpred.files import atomic_write
+from graphpred.output import atomic_write
 
 PAPER_SETS = (
     *("IMDB-BINARY", "IMDB-MULTI", "MUTAG", "PTC_MR"),

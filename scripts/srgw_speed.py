@@ -17,6 +17,7 @@ import numpy as np
 import ot
 from common import DATA, print_table
 from matplotlib.figure import Figure
+from peers import pot_srgw
 from threadpoolctl import threadpool_limits
 
 from chem import read_molecules, to_graph
@@ -32,18 +33,6 @@ TIMED = ((0.0, 50), (0.01, 10))
 def cpu(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
     start = time.process_time()
     return function(*arguments, **options), time.process_time() - start
-
-
-def pot_srgw(g: Graph, h: Graph, beta: float, **options: Any) -> tuple[float, np.ndarray]:
-    problem, options = (g.adjacency, h.adjacency, g.weights), options | {"symmetric": True}
-    if beta == 1:
-        plan, log = ot.gromov.semirelaxed_gromov_wasserstein(*problem, log=True, **options)
-    else:
-        features = ot.dist(g.node_features, h.node_features)
-        plan, log = ot.gromov.semirelaxed_fused_gromov_wasserstein(
-            features, *problem, alpha=beta, log=True, **options
-        )
-    return log["loss"][-1], plan
 
 
 def pot_gw(g: Graph, h: Graph, tolerance: float) -> float:

@@ -23,6 +23,12 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def eager_processes(monkeypatch):
+    """The tests' jobs are too short to repay a process, and would never run in one."""
+    monkeypatch.setattr("graphpred.parallel._START_SECONDS", 0)
+
+
 @pytest.fixture
 def command(capsys):
     """Run `graphpred ARGUMENTS` in this process; gives .code, .out and .err."""

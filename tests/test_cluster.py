@@ -9,9 +9,10 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import synthetic_spectra as spectra
 from oracles import random_graph
 
-from chem import FingerprintDecoder
+from chem import FingerprintDecoder, MetaboliteIdentifier
 from chem.spectra.structures.database import Database
 from graphpred import FNGWClassifier, SketchedILE, cross_validate
 from graphpred.parallel import map_blocks
@@ -62,7 +63,8 @@ def test_each_worker_gets_what_is_shared_once(on_cluster, where):
 
     found = on_cluster(run) if where == "cluster" else run()
     assert [block for block, *_ in found] == list(range(30))
-    copies = {(pid, copy) for _, pid, copy in found}
+    # One block is timed here before processes start.
+    copies = {(pid, copy) for _, pid, copy in found[1:]}
     assert len(copies) == len(dict(copies))
     assert os.getpid() not in dict(copies)
 
@@ -108,17 +110,32 @@ def test_the_scheduler_option(client, command, tmp_path, monkeypatch):
     assert tasks_run(client) > before
 
 
-def test_prediction_outlives_a_killed_worker(client, on_cluster, monkeypatch):
-    monkeypatch.setattr("chem.fingerprints.decoder._QUERIES_PER_BLOCK", 1)
-    decoder = FingerprintDecoder(decoder="barycenter").fit(MOLECULES[::2])
-    queries = decoder.transform(MOLECULES[1::2])
-    here = decoder.propose(queries)
-
+def with_a_worker_killed(client, blocks):
     def interrupted():
-        for position, block in enumerate(decoder.stream(queries)):
-            if position == 3:
+        for position, block in enumerate(blocks):
+            if position == 1:
                 os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
             yield block
 
-    there = on_cluster(lambda: pd.concat(interrupted(), ignore_index=True))
-    pd.testing.assert_frame_equal(there, here, check_frame_type=False)
+    client.wait_for_workers(2)
+    return pd.concat(interrupted(), ignore_index=True)
+
+
+def test_decoding_outlives_a_killed_worker(client, on_cluster, monkeypatch):
+    monkeypatch.setattr("chem.fingerprints.decoder._QUERIES_PER_BLOCK", 1)
+    decoder = FingerprintDecoder(decoder="barycenter").fit(MOLECULES[::2])
+    queries = decoder.transform(MOLECULES[1::2])
+    there = on_cluster(with_a_worker_killed, client, decoder.stream(queries))
+    pd.testing.assert_frame_equal(there, decoder.propose(queries), check_frame_type=False)
+
+
+def test_spectra_are_fitted_and_identified_despite_a_killed_worker(client, on_cluster, tmp_path):
+    library, queries, database = (tmp_path / name for name in ("l.mgf", "q.mgf", "d.smi"))
+    library.write_text(spectra.library_text(spectra.MOLECULES[:120]))
+    queries.write_text(spectra.queries_text(spectra.MOLECULES[100:]))
+    database.write_text("\n".join(spectra.MOLECULES))
+    here = MetaboliteIdentifier().fit(library).predict(queries, database=database)
+    blocks = on_cluster(MetaboliteIdentifier().fit, library).predict_blocks(queries, None, database)
+    there = on_cluster(with_a_worker_killed, client, blocks)
+    assert here.query_id.nunique() == 62
+    pd.testing.assert_frame_equal(there, here, check_frame_type=False, check_exact=True)

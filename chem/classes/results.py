@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from chem.classes.classifier import MoleculeClassifier
 from chem.molecules.graphs import to_graph
 from chem.molecules.identity import parse_molecule
 from chem.molecules.reading import read_molecules
-from chem.results import RESULT_COLUMNS, unique_ids
+from chem.results import RESULT_COLUMNS
+from chem.tables.ids import with_unique_ids
 from graphpred.errors import InputError
 from graphpred.estimators.classifiers import GraphClassifier
 from graphpred.files import StrPath, extension
@@ -63,8 +64,7 @@ def classify_file(
 
 
 def _molecule_queries(path: StrPath) -> Iterator[Query]:
-    records, again = tee(read_molecules(path))
-    for name, record in zip(unique_ids(record.id for record in again), records, strict=True):
+    for name, record in with_unique_ids(read_molecules(path)):
         try:
             mol = parse_molecule(record.text)
         except InputError as error:

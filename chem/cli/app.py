@@ -1,5 +1,7 @@
 """The command's entry point. Commands import the library when they run, so that help is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -50,6 +52,9 @@ def main(arguments: list[str] | None = None) -> None:
 
     if arguments is None:
         watch_for_interrupt()
+        # Searching the libraries' objects for garbage would take a fifth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     handler = _StandardError()
     loggers = [logging.getLogger(package) for package in ("graphpred", "chem")]
     for logger in loggers:

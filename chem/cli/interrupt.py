@@ -34,7 +34,7 @@ def _watch(listener: socket.socket, _bell_kept_open: socket.socket) -> None:
         for worker in sys.modules["multiprocessing"].active_children():
             worker.terminate()
     with suppress(Exception):
-        sys.modules["graphpred.files"].discard_drafts()
+        sys.modules["graphpred.output"].discard_drafts()
     if os.isatty(2):
         os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
     os._exit(128 + signal.SIGINT)

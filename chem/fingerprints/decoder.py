@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from chem.fingerprints.barycenters import barycenter_molecules
-from chem.fingerprints.formats import FingerprintRecord, as_records, as_vector
 from chem.fingerprints.kinds import FingerprintType
+from chem.fingerprints.records import FingerprintRecord, as_records, as_vector
 from chem.fingerprints.search.engine import DEFAULT_STEPS, MoleculeSearch
 from chem.fingerprints.search.formula import Formula
 from chem.fingerprints.search.proposals import STATUS, Proposal, search_molecules
@@ -22,6 +22,7 @@ from chem.molecules.identity import flat_smiles, parse_molecule
 from chem.results import RESULT_COLUMNS, Results
 from graphpred.errors import InputError
 from graphpred.estimators.ile import SketchedILE
+from graphpred.estimators.inputs import check_counts
 from graphpred.model_file import Saveable
 from graphpred.parallel import batched, map_blocks
 
@@ -124,9 +125,7 @@ class FingerprintDecoder(Saveable, BaseEstimator):
         check_is_fitted(self)
         if self.decoder not in DECODERS:
             raise InputError(f"unknown decoder '{self.decoder}'; use {' or '.join(DECODERS)}")
-        for name, value in ("top", top), ("steps", self.steps):
-            if value < 1:
-                raise InputError(f"{name} must be 1 or more; got {value}")
+        check_counts(top=top, steps=self.steps)
         records = as_records(X, self.kind_)
         if self.decoder == "search":
             records = _with_formulas(records, formula)

@@ -1,4 +1,4 @@
-"""Fingerprints as users hold them: FPS, bit strings, a column for each bit, .npy, RDKit vectors."""
+"""Fingerprint files: FPS, bit strings, a column for each bit, and .npy."""
 
 import logging
 import re
@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from tokenize import TokenError
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from rdkit import Chem
-from scipy import sparse
 
 from chem.fingerprints.kinds import FingerprintType
+from chem.fingerprints.records import BIT_STRING, FingerprintRecord, as_vector
 from chem.fingerprints.wide import Entries, wide_rows
-from chem.molecules.identity import parse_molecule
 from chem.tables import ID_HEADERS, parse_number
 from chem.tables.content import split_value, value_rows
-from chem.tables.ids import unique_ids
+from chem.tables.ids import with_unique_ids
 from chem.tables.source import Source
 from graphpred.errors import InputError
 from graphpred.files import StrPath, extension, is_gzipped
@@ -29,56 +27,11 @@ _COLUMNS = {
     "id": ID_HEADERS,
     "formula": ("molecular_formula", "mf"),
 }
-_BITS, _DIGITS = re.compile("[01]+"), re.compile("[0-9a-fA-F]+")
+_DIGITS = re.compile("[0-9a-fA-F]+")
 _SHORTEST = 40
 """In digits: MACCS keys have 42, and an id that is an MD5 hash has 32."""
 _TRIAL_RECORDS = 100
 """A file whose first records are all unusable is refused as a whole."""
-_MAX_COUNT = 10_000
-
-
-class FingerprintRecord(NamedTuple):
-    id: str
-    values: np.ndarray | None
-    """Bits, counts or the probability of each bit. None if the record is unusable."""
-    problem: str = ""
-    formula: str = ""
-
-
-def as_vector(item: Any, kind: FingerprintType) -> np.ndarray:
-    """A checked fingerprint, from an array, a bit string, an RDKit vector or a molecule."""
-    if isinstance(item, str) and _BITS.fullmatch(item := item.strip()):
-        item = np.frombuffer(item.encode(), np.uint8) - ord("0")
-    elif isinstance(item, str | Chem.Mol):
-        item = kind.compute([parse_molecule(item)])
-    elif hasattr(item, "ToList"):
-        _check_length(item.GetLength() if hasattr(item, "GetLength") else len(item), kind)
-        item = item.ToList()
-    try:
-        values = np.asarray(item.toarray().ravel() if sparse.issparse(item) else item, np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"a fingerprint must hold numbers ({error})") from error
-    if values.ndim != 1:
-        raise InputError("give a list of fingerprints, or a matrix with one in each row")
-    _check_length(len(values), kind)
-    if not (values.min() >= 0 and values.max() <= _MAX_COUNT):
-        raise InputError(f"the fingerprint holds NaN, or a value outside 0 to {_MAX_COUNT:,}")
-    if values.max() > 1 and not kind.counts:
-        raise InputError("the fingerprint holds counts, and the model takes bits")
-    return values
-
-
-def as_records(fingerprints: Any, kind: FingerprintType) -> Iterator[FingerprintRecord]:
-    """Records for what a program passes. A wrong fingerprint raises `InputError`."""
-    if isinstance(fingerprints, str) or hasattr(fingerprints, "ToList"):
-        fingerprints = [fingerprints]
-    elif sparse.issparse(fingerprints):
-        fingerprints = sparse.csr_array(fingerprints)
-    elif hasattr(fingerprints, "__array__"):
-        fingerprints = np.asarray(fingerprints)
-    for position, item in enumerate(fingerprints, 1):
-        is_record = isinstance(item, FingerprintRecord)
-        yield item if is_record else FingerprintRecord(str(position), as_vector(item, kind))
 
 
 def read_fingerprints(path: StrPath, kind: FingerprintType) -> Iterator[FingerprintRecord]:
@@ -88,25 +41,10 @@ def read_fingerprints(path: StrPath, kind: FingerprintType) -> Iterator[Fingerpr
     if all(record.values is None for _, record in first):
         cause = f"{first[0][0]}: {first[0][1].problem}" if first else f"{path} is empty"
         raise InputError(f"no usable fingerprints; {cause}")
-    latest: list[tuple[str, FingerprintRecord]] = []
-
-    def given_ids() -> Iterator[str]:
-        for entry in chain(first, found):
-            latest[:] = [entry]
-            yield entry[1].id
-
-    for name in unique_ids(given_ids()):
-        place, record = latest[0]
+    for name, (place, record) in with_unique_ids(chain(first, found), lambda entry: entry[1].id):
         if record.problem:
             logger.warning("%s: %s", place, record.problem)
         yield record._replace(id=name)
-
-
-def _check_length(length: int, kind: FingerprintType) -> None:
-    if length != kind.n_bits:
-        raise InputError(
-            f"the fingerprint has {length:,} bits, and the model takes {kind.n_bits:,}"
-        )
 
 
 def _read_array(path: StrPath, kind: FingerprintType) -> Iterator[tuple[str, FingerprintRecord]]:
@@ -189,7 +127,7 @@ def _decode(item: Any, kind: FingerprintType, is_fps: bool) -> Any:
         raise InputError("the fingerprint is missing")
     if kind.counts:
         raise InputError("the model takes counts, a column for each bit; this text holds none")
-    if _BITS.fullmatch(item) and not is_fps:
+    if BIT_STRING.fullmatch(item) and not is_fps:
         return item
     if len(item) % 2 or not _DIGITS.fullmatch(item):
         raise InputError(

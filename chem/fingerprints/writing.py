@@ -14,7 +14,8 @@ from chem.tables import escape_cell
 from chem.tables.cells import delimited_line
 from chem.tables.ids import unique_ids
 from graphpred.errors import InputError
-from graphpred.files import StrPath, atomic_write, extension, is_gzipped, text_output
+from graphpred.files import StrPath, extension, is_gzipped
+from graphpred.output import atomic_write, text_output
 
 Entries = Iterator[tuple[str, np.ndarray | None]]
 _MARKS = {".csv": ",", ".tsv": "\t"}

@@ -10,8 +10,9 @@ from chem.molecules.graphs import to_graph_list
 from chem.results import unique_ids
 from chem.tables.cells import delimited_line
 from graphpred.errors import InputError
-from graphpred.files import StrPath, extension, text_output
+from graphpred.files import StrPath, extension
 from graphpred.graph import Graph
+from graphpred.output import text_output
 from graphpred.transport.fngw import pairwise_fngw
 
 MAX_CELLS = 10**9

@@ -83,6 +83,19 @@ def read_atoms(mol: Chem.Mol) -> list[tuple[int, int, int, int]]:
     ]
 
 
+def make_atom(element: int, charge: int, hydrogens: int, isotope: int) -> Chem.Atom:
+    """The inverse of one row of `read_atoms`."""
+    atom = Chem.Atom(element)
+    atom.SetNoImplicit(True)
+    if charge:
+        atom.SetFormalCharge(charge)
+    if hydrogens:
+        atom.SetNumExplicitHs(hydrogens)
+    if isotope:
+        atom.SetIsotope(isotope)
+    return atom
+
+
 def bond_orders(mol: Chem.Mol) -> np.ndarray:
     """1, 2, 3, 1.5 for an aromatic bond, and 0.5 for a dative one."""
     orders = Chem.GetAdjacencyMatrix(mol, useBO=True, force=True)

@@ -48,6 +48,16 @@ def structure_key(mol: Chem.Mol) -> str:
         return Chem.MolToInchiKey(mol)[:14] or flat_smiles(mol)
 
 
+def parent_key(molecule: MoleculeLike) -> str:
+    """The `structure_key` that a molecule shares with its salts."""
+    return structure_key(parent(parse_molecule(molecule)))
+
+
+def as_text(molecule: MoleculeLike) -> str:
+    """A text as it is, and an RDKit molecule as its SMILES."""
+    return molecule if isinstance(molecule, str) else Chem.MolToSmiles(parse_molecule(molecule))
+
+
 _ION = Chem.MolFromSmarts("[!+0]")
 
 

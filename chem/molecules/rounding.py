@@ -12,6 +12,7 @@ from chem.molecules.graphs import (
     NODE_WIDTH,
     PROPERTIES,
     atom_features,
+    make_atom,
     read_atoms,
 )
 from chem.molecules.identity import MAX_ATOMS
@@ -96,13 +97,8 @@ def _count_radicals(mol: Chem.Mol) -> int:
 
 def _build(atoms: np.ndarray, bond_types: np.ndarray) -> Chem.Mol:
     mol = Chem.RWMol()
-    for element, charge, hydrogens, isotope in atoms.tolist():
-        atom = Chem.Atom(element)
-        atom.SetFormalCharge(charge)
-        atom.SetNumExplicitHs(hydrogens)
-        atom.SetNoImplicit(True)
-        atom.SetIsotope(isotope)
-        mol.AddAtom(atom)
+    for properties in atoms.tolist():
+        mol.AddAtom(make_atom(*properties))
     for i, k in np.argwhere(bond_types).tolist():
         if mol.GetBondBetweenAtoms(i, k) is None:
             mol.AddBond(i, k, _BY_NUMBER[bond_types[i, k]])

@@ -6,6 +6,7 @@ import numpy as np
 from rdkit import Chem
 
 from chem.molecules.graphs import bond_orders, read_atoms
+from graphpred.hashing import scramble
 
 _WIDEST = 8
 """In bonds."""
@@ -17,8 +18,8 @@ def surroundings(mol: Chem.Mol) -> np.ndarray:
     links = (orders * 2).astype(np.uint64) * np.uint64(2) + (orders > 0)
     hashes = [np.array([hash(atom) for atom in read_atoms(mol)]).astype(np.uint64)]
     for _ in range(_WIDEST):
-        own = _scramble(hashes[-1])
-        hashes.append(own + _scramble(links @ own))
+        own = scramble(hashes[-1])
+        hashes.append(own + scramble(links @ own))
     return np.array(hashes)
 
 
@@ -47,8 +48,3 @@ def compare(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, list[int]
     least = min(*map(np.min, reach), _WIDEST - 1)
     first, second = (np.flatnonzero(atoms == least).tolist() for atoms in reach)
     return (radii > 0).astype(float), first, second
-
-
-def _scramble(values: np.ndarray) -> np.ndarray:
-    mixed = (values ^ (values >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return mixed ^ (mixed >> np.uint64(29))

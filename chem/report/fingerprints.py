@@ -8,7 +8,8 @@ import numpy as np
 from rdkit import Chem
 
 from chem.fingerprints.decoder import FingerprintDecoder
-from chem.fingerprints.formats import FingerprintRecord, as_records, read_fingerprints
+from chem.fingerprints.formats import read_fingerprints
+from chem.fingerprints.records import FingerprintRecord, as_records
 from chem.molecules.graphs import to_graph, to_graph_list
 from chem.molecules.rounding import to_mol
 from chem.report.drawing import draw, lay_out

@@ -21,7 +21,8 @@ from chem.report.proposals import Case, describe
 from chem.results.run import Run
 from chem.results.table import Row, rows_of
 from graphpred.errors import InputError
-from graphpred.files import StrPath, atomic_write
+from graphpred.files import StrPath
+from graphpred.output import atomic_write
 from graphpred.parallel import map_blocks, slices
 
 logger = logging.getLogger(__name__)

@@ -19,7 +19,7 @@ import pandas as pd
 from chem.results.run import Run
 from chem.results.table import Row, rows_of
 from graphpred.errors import InputError
-from graphpred.files import atomic_write
+from graphpred.output import atomic_write
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from graphpred.files import atomic_write, is_stream
+from graphpred.files import is_stream
+from graphpred.output import atomic_write
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from chem.results.run import Run
 from chem.results.table import RESULT_COLUMNS, Row, Tables, rows_of
 from chem.tables.cells import delimited_line
 from graphpred.errors import InputError
-from graphpred.files import StrPath, atomic_write, extension, text_output
+from graphpred.files import StrPath, extension
+from graphpred.output import atomic_write, text_output
 
 _OTHER_FORMATS = (".json", ".xls", ".ods", ".parquet", ".html", ".smi", ".mol", ".zip")
 _SHEET_ROWS = 1_048_576

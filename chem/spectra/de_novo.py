@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from rdkit import Chem
+from scipy import special
 
 from chem.fingerprints.search.engine import MoleculeSearch
 from chem.spectra.queries import Query
 from chem.spectra.references import References
+from chem.spectra.scoring.fusion import Columns
 from graphpred.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 _FORMULAS, _LEAST_CHANCE, _LEAST_SHARE = 3, 0.05, 0.2
 _PROPOSALS, _STEPS = 100, 600_000
 _RANK_WEIGHT = 0.75
+#: Log-odds that the answer was built: a constant, and the weights of log(m/z / 300) and of the
+#: predicted contrast. Fitted on the split of scripts/spectra_validation.py.
+_BUILT = (-3.4, -2.6, 9.7)
 
 
 def propose(identifier: "MetaboliteIdentifier", query: Query) -> dict[str, float]:
@@ -46,6 +51,15 @@ def propose(identifier: "MetaboliteIdentifier", query: Query) -> dict[str, float
         for rank, smiles in enumerate(dict.fromkeys(ranked + known), 1):
             found[smiles] = -_RANK_WEIGHT * float(np.log(rank))
     return found
+
+
+def chance_proposed(query: Query, columns: Columns, best: int) -> float:
+    """Of the answer: less for a large molecule, or one unlike any that the library predicts.
+
+    A compound whose own spectrum matches was not built, and is proposed for certain.
+    """
+    signs = 1, np.log(query.precursor_mz / 300), columns["predicted contrast"][best]
+    return float(1 - special.expit(-np.dot(_BUILT, signs)) * (1 - columns["best match"][best]))
 
 
 @lru_cache(maxsize=1)

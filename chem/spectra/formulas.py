@@ -1,12 +1,13 @@
 """Molecular formulas as vectors of element counts."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
+
+from chem.molecules.formulas import parse_formula
 
 ELEMENTS = ("H", "C", "N", "O", "P", "S", "F", "Cl", "Br", "I", "Si", "Na", "K")
 #: The last slot counts every other atom, isotope labels included.
@@ -15,8 +16,6 @@ SLOTS = OTHER + 1
 ELECTRON = 0.000548579909
 
 _TABLE = Chem.GetPeriodicTable()
-_SYMBOLS = {_TABLE.GetElementSymbol(number) for number in range(1, 119)}
-_TERM = re.compile(r"([A-Z][a-z]?)(\d*)")
 MASSES = np.array([_TABLE.GetMostCommonIsotopeMass(symbol) for symbol in ELEMENTS])
 #: Each atom's share of the ring and double-bond equivalents, less one.
 UNSATURATION = np.array([-1, 2, 1, 0, 1, 0, -1, -1, -1, -1, 2, -1, -1, 0]) / 2
@@ -31,22 +30,16 @@ class Formula:
 
     @classmethod
     def parse(cls, text: str) -> "Formula":
-        """Read a formula such as ``C6H12O6`` or ``[C5H14NO]+``; raise ValueError if it is none."""
-        body = re.sub(r"^\[(.*)\]\d*[+-]*$|[+-]+\d*$", lambda m: m[1] or "", text.replace(" ", ""))
-        if not body or _TERM.sub("", body):
-            raise ValueError(f"{text!r} is not a formula")
+        """Read a formula such as ``C6H12O6`` or ``[C5H14NO]+``; its charge is ignored."""
         counts, other_mass = [0] * SLOTS, 0.0
-        for symbol, digits in _TERM.findall(body):
-            count = int(digits or 1)
+        for symbol, count in parse_formula(text)[0].items():
             if symbol in ELEMENTS:
                 counts[ELEMENTS.index(symbol)] += count
                 continue
             if symbol == "D":
                 other_mass += count * _TABLE.GetMassForIsotope(1, 2)
-            elif symbol in _SYMBOLS:
-                other_mass += count * _TABLE.GetMostCommonIsotopeMass(symbol)
             else:
-                raise ValueError(f"{text!r} is not a formula")
+                other_mass += count * _TABLE.GetMostCommonIsotopeMass(symbol)
             counts[OTHER] += count
         return cls(tuple(counts), round(other_mass, 6))
 

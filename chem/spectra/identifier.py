@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from numbers import Real
 from typing import Self
 
@@ -16,12 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from chem.molecules.identity import MoleculeLike, parent, parse_molecule
 from chem.results import Results
 from chem.spectra.adducts import Adduct, for_charged_molecule, parse_adduct
+from chem.spectra.cleaning import clean_library
 from chem.spectra.explanation import Explanation, explain
 from chem.spectra.formats.reading import SpectraLike, read_quietly
 from chem.spectra.formulas import Formula
 from chem.spectra.ions import Ion
-from chem.spectra.library import clean_library
-from chem.spectra.practice import practise
+from chem.spectra.practice import hide, practise
 from chem.spectra.precursors import read_pool
 from chem.spectra.queries import Query, read_queries
 from chem.spectra.references import References
@@ -40,7 +39,7 @@ from graphpred.errors import InputError
 from graphpred.estimators.inputs import check_counts
 from graphpred.files import StrPath
 from graphpred.model_file import Saveable
-from graphpred.parallel import batched, map_blocks
+from graphpred.parallel import batched, map_blocks, one_blas_thread
 
 logger = logging.getLogger(__name__)
 
@@ -48,6 +47,8 @@ SCORERS = ("fusion", *KERNEL_SCORERS, *GRAPH_SCORERS)
 MAX_PPM = 1000
 DEFAULT_TOP = 20
 _QUERIES_PER_BLOCK = 4
+#: Threads start at once, but RDKit keeps them from using more than two cores.
+_MANY_QUERIES = 500
 
 
 class MetaboliteIdentifier(Saveable, BaseEstimator):
@@ -104,17 +105,14 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         self._check_settings()
         library = clean_library(read_quietly(X), y)
         rng = np.random.default_rng(self.random_state)
-        fit = partial(
-            Evidence.fit,
-            sketch_size=self.sketch_size,
-            penalty=self.ridge,
-            rng=rng,
-            n_jobs=self.n_jobs,
+        hidden, rest = hide(library, rng)
+        self.evidence_, *trial = Evidence.fit_each(
+            [library, rest] if hidden else [library], self.sketch_size, self.ridge, rng, self.n_jobs
         )
-        cases = practise(library, fit, "fngw" in self.parts, rng, self.n_jobs)
+        with_fngw = "fngw" in self.parts
+        cases = practise(hidden, rest, trial[0], with_fngw, rng, self.n_jobs) if hidden else []
         if not cases:
             logger.warning("the library is too small to calibrate on, so `confidence` is rough")
-        self.evidence_ = fit(library.compounds, library.entries)
         self.fusion_ = Fusion.fit(cases, self.parts)
         self.left_out_ = [tuple(record) for record in library.left_out]
         return self
@@ -161,14 +159,17 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
             source = CandidateLists(candidates, self.n_jobs)
         elif database is not None:
             source = database if isinstance(database, Database) else Database(database, self.n_jobs)
+        first = list(islice(queries, skip, skip + _MANY_QUERIES))
         tasks = (
             (query, source.pool(query, self.ppm) if source is not None else None)
-            for query in islice(queries, skip, None)
+            for query in chain(first, queries)
         )
-        blocks = batched(tasks, _QUERIES_PER_BLOCK)
         table = None
         for table in map_blocks(
-            _answer_all, blocks, self, top, n_jobs=self.n_jobs, description="Identifying"
+            *(_answer_all, batched(tasks, _QUERIES_PER_BLOCK), self, top),
+            n_jobs=self.n_jobs,
+            prefer="processes" if source is None or len(first) == _MANY_QUERIES else "threads",
+            description="Identifying",
         ):
             yield table
         if table is None and not skip:
@@ -224,9 +225,9 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
             return [unanswered(query, query.fault)]
         proposed: dict[str, float] = {}
         if pool is None:
-            from chem.spectra.de_novo import propose
+            from chem.spectra import de_novo
 
-            proposed = propose(self, query)
+            proposed = de_novo.propose(self, query)
             pool = pool_of(proposed)
         if not (readings := read_pool(query, pool.skeletons, self.ppm)):
             return [unanswered(query, pool.absence)]
@@ -236,6 +237,8 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
         found.columns["prior"] += [proposed.get(pool.texts[row], 0.0) for row in found.rows]
         scores = found.columns.get(self.scorer, self.fusion_.scores(found.columns))
         confidences = self.fusion_.confidences(found.columns)
+        if proposed:
+            confidences *= de_novo.chance_proposed(query, found.columns, int(confidences.argmax()))
         rows = ranked_rows(query, pool, found, scores, confidences, self.library_, top)
         return [row | {"status": "de novo"} for row in rows] if proposed else rows
 
@@ -254,4 +257,5 @@ class MetaboliteIdentifier(Saveable, BaseEstimator):
 def _answer_all(
     tasks: list[tuple[Query, Pool | None]], identifier: MetaboliteIdentifier, top: int
 ) -> pd.DataFrame:
-    return to_table([row for query, pool in tasks for row in identifier._answer(query, pool, top)])
+    with one_blas_thread():
+        return to_table([row for task in tasks for row in identifier._answer(*task, top)])

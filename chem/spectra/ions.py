@@ -34,6 +34,12 @@ class Ion:
         return float(self.fragments.weight @ self.annotation.found)
 
     @property
+    def effective_peaks(self) -> float:
+        """How many equally tall peaks would tell as much as those that have a sub-formula."""
+        weights = self.fragments.weight[self.annotation.found]
+        return float(weights.sum() ** 2 / (weights @ weights or 1))
+
+    @property
     def peak_error(self) -> float:
         """The weighted squares of the peaks' distances from their sub-formulas, in tolerances."""
         return float(self.fragments.weight @ self.annotation.error**2)

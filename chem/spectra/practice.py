@@ -5,7 +5,7 @@ ranked against decoys.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,13 @@ from chem.spectra.annotation import Fragments
 from chem.spectra.formulas import Formula
 from chem.spectra.ions import Ion
 from chem.spectra.library import Compound, Entry, Library, Single, merge_singles
-from chem.spectra.scoring.evidence import Candidates, Evidence
+from chem.spectra.scoring.evidence import Candidates, Evidence, join_columns
 from chem.spectra.scoring.paper import graph_scores
 from chem.spectra.scoring.products import Matrix
 from chem.spectra.structures.decoys import DecoyMaker
 from chem.spectra.structures.pools import prepare_all
 from chem.spectra.structures.skeletons import Skeleton, Skeletons, compositions, pack, to_smiles
-from graphpred.parallel import batched, map_blocks
+from graphpred.parallel import batched, map_blocks, one_blas_thread
 
 #: A smaller library keeps the starting weights.
 _FEWEST_COMPOUNDS = 100
@@ -33,7 +33,7 @@ _DECOY_SOURCES = 6000
 _FEWEST_PEAKS = 3
 
 
-class _Case(NamedTuple):
+class Case(NamedTuple):
     fragments: Fragments
     entry: Entry
     #: The answer, and then real isomers.
@@ -42,35 +42,30 @@ class _Case(NamedTuple):
 
 
 def practise(
-    library: Library,
-    fit: Callable[[Sequence[Compound], Sequence[Entry]], Evidence],
+    cases: Sequence[Case],
+    rest: Library,
+    evidence: Evidence,
     with_fngw: bool,
     rng: np.random.Generator,
     n_jobs: int | None,
-    most_cases: int = 1200,
 ) -> list[dict[str, np.ndarray]]:
-    """The evidence for each case's candidates, the answer first."""
-    if len(library.compounds) < _FEWEST_COMPOUNDS:
-        return []
-    cases, entries = _hide(library, most_cases, rng)
-    kept, owners = np.unique([entry.compound for entry in entries], return_inverse=True)
-    compounds = [library.compounds[i] for i in kept]
-    evidence = fit(
-        compounds, [e._replace(compound=i) for e, i in zip(entries, owners, strict=True)]
-    )
-    sources = rng.permutation(len(compounds))[:_DECOY_SOURCES]
-    maker = DecoyMaker([compounds[i].skeleton for i in sources])
+    """For each case that `hide` gave, what the `rest` says of its candidates, the answer first."""
+    sources = rng.permutation(len(rest.compounds))[:_DECOY_SOURCES]
+    maker = DecoyMaker([rest.compounds[i].skeleton for i in sources])
     blocks = list(batched(cases, 20))
     results = map_blocks(
         _assess_all, blocks, evidence, maker, with_fngw, n_jobs=n_jobs, description="Practising"
     )
-    return [case for block in results for case in block if len(case["prior"]) > 1]
+    with one_blas_thread():
+        return [case for block in results for case in block if len(case["prior"]) > 1]
 
 
-def _hide(
-    library: Library, most_cases: int, rng: np.random.Generator
-) -> tuple[list[_Case], list[Entry]]:
-    """The cases, and the entries that are left."""
+def hide(
+    library: Library, rng: np.random.Generator, most_cases: int = 1200
+) -> tuple[list[Case], Library]:
+    """The cases, and the library that is left."""
+    if len(library.compounds) < _FEWEST_COMPOUNDS:
+        return [], library
     by_compound: dict[int, list[Entry]] = defaultdict(list)
     for entry in library.entries:
         by_compound[entry.compound].append(entry)
@@ -98,8 +93,13 @@ def _hide(
             by_compound[position].append(entry._replace(merged=merged, singles=rest))
         rivals = [other.skeleton for other in isomers[compound.formula] if other is not compound]
         candidates = [compound.skeleton, *rivals[:_DECOYS]]
-        cases.append(_Case(entry.singles[k].fragments, entry, candidates, int(rng.integers(2**32))))
-    return cases, [entry for entries in by_compound.values() for entry in entries]
+        cases.append(Case(entry.singles[k].fragments, entry, candidates, int(rng.integers(2**32))))
+    left = Library()
+    for position, entries in by_compound.items():
+        if entries:
+            left.entries += [entry._replace(compound=len(left.compounds)) for entry in entries]
+            left.compounds.append(library.compounds[position])
+    return cases, left
 
 
 def _other_spectra(entry: Entry, k: int, rng: np.random.Generator) -> list[Single]:
@@ -125,14 +125,25 @@ def _fngw_scores(evidence: Evidence, weights: Matrix, skeletons: Skeletons) -> n
 
 
 def _assess_all(
-    cases: list[_Case], evidence: Evidence, maker: DecoyMaker, with_fngw: bool
+    cases: list[Case], evidence: Evidence, maker: DecoyMaker, with_fngw: bool
 ) -> list[dict[str, np.ndarray]]:
-    return [_assess(case, evidence, maker, with_fngw) for case in cases]
+    lists = [_with_decoys(case, maker) for case in cases]
+    # One product for the block: reading the regression's basis takes longer than using it.
+    weights = iter(evidence.regression.weights([ion for groups in lists for ion, _ in groups]))
+    assessed = []
+    for groups in lists:
+        parts = []
+        for (ion, group), xi in zip(groups, weights, strict=False):
+            parts.append(evidence.columns(ion, xi, group))
+            parts[-1]["prior"] = np.zeros(group.skeletons.size)
+            if with_fngw:
+                parts[-1]["fngw"] = _fngw_scores(evidence, xi, group.skeletons)
+        assessed.append(join_columns(parts))
+    return assessed
 
 
-def _assess(
-    case: _Case, evidence: Evidence, maker: DecoyMaker, with_fngw: bool
-) -> dict[str, np.ndarray]:
+def _with_decoys(case: Case, maker: DecoyMaker) -> list[tuple[Ion, Candidates]]:
+    """The distinct candidates of each formula, the answer first."""
     rng = np.random.default_rng(case.seed)
     decoys = maker.make(case.candidates[0], _DECOYS, _NEAR_SHARE, rng)
     candidates = Candidates.of(pack(case.candidates + decoys))
@@ -141,14 +152,8 @@ def _assess(
     for row in np.sort(np.unique(candidates.identities, return_index=True)[1]):
         if charges[row] == charges[0]:
             members[formulas[row]].append(row)
-    true = case.entry.merged
-    ions = [Ion.read(case.fragments, formula, true.adduct, true.own_charge) for formula in members]
-    parts = []
-    for ion, weights, rows in zip(
-        ions, evidence.regression.weights(ions), members.values(), strict=True
-    ):
-        group = candidates.take(np.array(rows))
-        parts.append(evidence.columns(ion, weights, group) | {"prior": np.zeros(len(rows))})
-        if with_fngw:
-            parts[-1]["fngw"] = _fngw_scores(evidence, weights, group.skeletons)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    adduct, charge = case.entry.merged.adduct, case.entry.merged.own_charge
+    return [
+        (Ion.read(case.fragments, formula, adduct, charge), candidates.take(np.array(rows)))
+        for formula, rows in members.items()
+    ]

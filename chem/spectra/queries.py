@@ -6,18 +6,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import tee
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chem.results import unique_ids
 from chem.spectra.adducts import Adduct, common_adducts, parse_adduct
 from chem.spectra.annotation import NOMINAL_DALTON, Fragments, select_fragments
 from chem.spectra.formats.reading import SpectraLike, read_quietly, read_spectra
 from chem.spectra.formulas import Formula
 from chem.spectra.isotopes import observed_ratios
 from chem.spectra.spectrum import Spectrum, merge_peaks
+from chem.tables.ids import with_unique_ids
 
 logger = logging.getLogger(__name__)
 
@@ -106,9 +105,8 @@ def read_queries(source: SpectraLike) -> Iterator[Query]:
     ):
         source = list(read_quietly(source))
     groups = _group_numbers(read_quietly(source))
-    queries, copies = tee(_merged(read_spectra(source), groups))
-    names = unique_ids(copy.id for copy in copies)
-    return (replace(query, id=name) for name, query in zip(names, queries, strict=True))
+    named = with_unique_ids(_merged(read_spectra(source), groups))
+    return (replace(query, id=name) for name, query in named)
 
 
 def _group_numbers(spectra: Iterable[Spectrum]) -> list[int]:

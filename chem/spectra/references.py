@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from chem.spectra.annotation import Fragments
+from chem.spectra.formula_finder import FormulaFinder
 from chem.spectra.library import Compound, Entry
-from chem.spectra.precursors import FormulaFinder
 from chem.spectra.structures.skeletons import pack
-from chem.spectra.structures.substructures import substructures
+from chem.spectra.structures.substructures import FAMILIES, WIDTH, substructures
 from graphpred.compiled import entry
 from graphpred.model_file import Saveable
 
@@ -78,6 +78,11 @@ class References(Saveable):
         """The position of each structure in the library, or -1."""
         return np.array([self._positions.get(identity, -1) for identity in identities.tolist()])
 
+    def commonness(self, bits: sparse.csr_array) -> np.ndarray:
+        """For each row, the mean log count in the library of its paths and atom pairs."""
+        logs, counts = (bits @ self._log_counts).T
+        return logs / np.maximum(counts, 1)
+
     def best_match(self, fragments: Fragments, compound: int, adduct: str) -> Match:
         """Among a compound's spectra whose adduct's name ends in `adduct`, such as ``"+"``."""
         best = Match()
@@ -98,6 +103,12 @@ class References(Saveable):
     @cached_property
     def formula_finder(self) -> FormulaFinder:
         return FormulaFinder(self.formulas)
+
+    @cached_property
+    def _log_counts(self) -> np.ndarray:
+        counted = np.isin(FAMILIES, ("paths", "pairs")).repeat(WIDTH)
+        logs = np.log(np.bincount(self.bits.indices, minlength=len(counted)) + 0.5)
+        return np.column_stack([counted * logs, counted]).astype(np.float32)
 
     @cached_property
     def _positions(self) -> dict[int, int]:

@@ -46,8 +46,11 @@ _MATCH_COSINE, _MATCH_PEAKS = 0.7, 3
 
 
 def to_table(rows: list[Row]) -> pd.DataFrame:
-    blank = {name: "" if kind is str else None for name, kind in _TYPES.items()}
-    return Results([blank | row for row in rows], columns=list(_TYPES)).astype(_TYPES)
+    def column(name: str, kind: Any) -> Any:
+        blank = "" if kind is str else np.nan
+        return pd.array([row.get(name, blank) for row in rows], pd.api.types.pandas_dtype(kind))
+
+    return Results({name: column(name, kind) for name, kind in _TYPES.items()})
 
 
 def unanswered(query: Query, reason: str) -> Row:

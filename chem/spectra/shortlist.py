@@ -7,7 +7,7 @@ import numpy as np
 
 from chem.spectra.ions import Ion
 from chem.spectra.precursors import Reading
-from chem.spectra.scoring.evidence import Candidates, Evidence
+from chem.spectra.scoring.evidence import Candidates, Evidence, join_columns
 from chem.spectra.scoring.paper import (
     GRAPH_SCORERS,
     KERNEL_SCORERS,
@@ -85,8 +85,7 @@ def shortlist(
         ions += [group.reading.ion] * len(kept)
         each_weights += [xi] * len(kept)
         parts.append(columns)
-    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Shortlist(np.concatenate(rows), ions, each_weights, joined)
+    return Shortlist(np.concatenate(rows), ions, each_weights, join_columns(parts))
 
 
 def _quick_scores(evidence: Evidence, groups: list[_Group], weights: Matrix) -> list[np.ndarray]:

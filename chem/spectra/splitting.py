@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from chem.molecules.identity import parent, parse_molecule, structure_key
+from chem.molecules.identity import parent_key
 from chem.spectra.formats.reading import SpectraLike, read_spectra
 from chem.spectra.spectrum import Spectrum
 from graphpred.errors import InputError
@@ -25,7 +25,7 @@ def split_by_structure(
     @cache
     def key_of(structure: str) -> str:
         with suppress(InputError):
-            return structure_key(parent(parse_molecule(structure)))
+            return parent_key(structure)
         return ""
 
     keyed = [(key_of(spectrum.structure), spectrum) for spectrum in read_spectra(spectra)]

@@ -10,13 +10,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from graphpred.errors import InputError
-from graphpred.estimators.inputs import (
-    check_counts,
-    checked_graphs,
-    checked_labels,
-    feature_widths,
-)
-from graphpred.estimators.machine import PENALTIES, SHAPES, Grid, fit_machine
+from graphpred.estimators.inputs import check_counts, checked_graphs, checked_labels, feature_widths
+from graphpred.estimators.kernel_choice import SHAPES
+from graphpred.estimators.machine import PENALTIES, Grid, fit_machine
 from graphpred.estimators.views import View, candidate_views, distinct
 from graphpred.graph import Graph
 from graphpred.graph_list import GraphList

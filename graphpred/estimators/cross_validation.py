@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from graphpred.errors import InputError
 from graphpred.estimators.classifiers import GraphClassifier, fit_view
@@ -14,7 +13,7 @@ from graphpred.estimators.inputs import check_counts, checked_graphs, checked_la
 from graphpred.estimators.machine import Grid, fit_machine, stratified_folds
 from graphpred.estimators.views import distinct
 from graphpred.graph import Graph
-from graphpred.parallel import map_blocks
+from graphpred.parallel import map_blocks, one_blas_thread
 
 logger = logging.getLogger(__name__)
 
@@ -116,7 +115,7 @@ def validate(
     """Cross-validate on each view's distances between distinct graphs."""
     tests = [split == fold for split in splits for fold in range(splits.max() + 1)]
     shared = distances, rows, codes, grid, seed
-    with threadpool_limits(1):
+    with one_blas_thread():
         done = list(map_blocks(_run_fold, tests, *shared, n_jobs=n_jobs, description="Folds"))
     tested = np.concatenate([codes[test] for test in tests])
     recalls = np.bincount(tested, np.concatenate([f.right for f in done])) / np.bincount(tested)

@@ -10,8 +10,9 @@ from scipy import sparse
 
 from graphpred.errors import InputError
 from graphpred.graph import Graph
-from graphpred.graph_list import starts_of
+from graphpred.hashing import hash_rows, scramble
 from graphpred.model_file import Saveable
+from graphpred.runs import starts_of
 
 NODE_KINDS = ("raw", "attributes", "neighbourhood", "colours1", "colours3")
 STRUCTURES = ("adjacency", "shortest_paths")
@@ -57,11 +58,11 @@ class Union(NamedTuple):
 
     def colours(self, nodes: np.ndarray, edges: np.ndarray) -> Iterator[np.ndarray]:
         """Each round's Weisfeiler-Lehman colours, as hashes, from these label columns."""
-        colours, edge_colours = _hash_rows(self.nodes[:, nodes]), _hash_rows(self.edges[:, edges])
+        colours, edge_colours = hash_rows(self.nodes[:, nodes]), hash_rows(self.edges[:, edges])
         while True:
             yield colours
-            around = self.around(_scramble(_scramble(colours)[self.links.indices] + edge_colours))
-            colours = _scramble(colours + _scramble(around))
+            around = self.around(scramble(scramble(colours)[self.links.indices] + edge_colours))
+            colours = scramble(colours + scramble(around))
 
 
 @dataclass
@@ -198,18 +199,3 @@ def _pair_scale(tensors: list[np.ndarray]) -> np.ndarray:
     # Each channel is measured against its largest value first, so that units do not matter.
     factors = _inverse(np.max([np.abs(t).max(axis=(0, 1)) for t in tensors], axis=0), 0)
     return factors * _inverse(np.sqrt(variance @ factors**2))
-
-
-def _scramble(values: np.ndarray) -> np.ndarray:
-    """The SplitMix64 finaliser, on arrays."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values = (values ^ values >> np.uint64(shift)) * np.uint64(factor)
-    return values ^ values >> np.uint64(31)
-
-
-def _hash_rows(rows: np.ndarray) -> np.ndarray:
-    hashes = np.zeros(len(rows), np.uint64)
-    for column in rows.T:
-        hashes = _scramble(hashes + (column + 0.0).view(np.uint64))  # + 0.0 turns −0.0 into 0.0
-    return hashes

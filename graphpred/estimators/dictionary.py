@@ -6,21 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from graphpred.errors import InputError
+from graphpred.estimators.atoms import arrays_of, first_atom, transported_onto
 from graphpred.estimators.inputs import check_counts, checked_graphs, feature_widths, trade_offs
 from graphpred.graph import MAX_NODES, Graph
-from graphpred.graph_list import starts_of
 from graphpred.model_file import Saveable
 from graphpred.parallel import map_blocks, slices
 from graphpred.progress import track
 from graphpred.transport.matching import Matching, checked_effort, checked_loss, parts_of, solve
 from graphpred.transport.packing import Packed, pack
 from graphpred.transport.problem import Loss
-from graphpred.transport.projection import project
 from graphpred.transport.solver import Effort
 from graphpred.transport.srgw import srgw
 
@@ -168,9 +166,9 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         sample = [graphs[i] for i in random.permutation(len(graphs))]
         enough = _NODES_TO_START_FROM * max(self.size, 256)
         sample = sample[: 1 + np.searchsorted(np.cumsum([g.size for g in sample]), enough)]
-        self.ranges_ = _ranges(sample)
+        self.ranges_ = run_members(sample)
         self.directed_ = False
-        self.atom_ = _first_atom(sample, self.size, loss, self.ranges_, random)
+        self.atom_ = first_atom(sample, self.size, loss, self.ranges_, random)
         self.moments_: list[np.ndarray] = []
         self.losses_: list[float] = []
 
@@ -181,13 +179,13 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         self.directed_ = self.directed_ or sources.values.shape[1] > sources.channels
         self.ranges_ = [
             np.array([np.minimum(old[0], new[0]), np.maximum(old[1], new[1])])
-            for old, new in zip(self.ranges_, _ranges(graphs), strict=True)
+            for old, new in zip(self.ranges_, run_members(graphs), strict=True)
         ]
-        self.moments_ = self.moments_ or [np.zeros((2, *p.shape)) for p in _parts(self.atom_)]
+        self.moments_ = self.moments_ or [np.zeros((2, *p.shape)) for p in arrays_of(self.atom_)]
         for batch in batches:
             costs, plans = _match_all(sources, batch, self.atom_, loss, effort)
             self.losses_.append(float(costs.mean()))
-            self._step(_transported([graphs[i] for i in batch], plans, self.directed_))
+            self._step(transported_onto([graphs[i] for i in batch], plans, self.directed_))
         return self
 
     def _step(self, transported: list[tuple[np.ndarray, np.ndarray]]) -> None:
@@ -195,7 +193,7 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         rate = self.learning_rate * np.sqrt(1 - _SMOOTHING**step) / (1 - _MOMENTUM**step)
         moved = []
         for part, (mass, total), (mean, square), (low, high) in zip(
-            _parts(self.atom_), transported, self.moments_, self.ranges_, strict=True
+            arrays_of(self.atom_), transported, self.moments_, self.ranges_, strict=True
         ):
             if not part.size:
                 moved.append(part)
@@ -210,14 +208,10 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         self.atom_ = Graph(*moved)
 
 
-def _parts(graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return graph.adjacency, graph.node_features, graph.edge_features
-
-
-def _ranges(graphs: Sequence[Graph]) -> list[np.ndarray]:
+def run_members(graphs: Sequence[Graph]) -> list[np.ndarray]:
     """For each part, the lowest and the highest value of each of its features."""
     ranges = []
-    for arrays, axes in zip(zip(*map(_parts, graphs), strict=True), (2, 1, 2), strict=True):
+    for arrays, axes in zip(zip(*map(arrays_of, graphs), strict=True), (2, 1, 2), strict=True):
         shape = arrays[0].shape[axes:]
         rows = np.concatenate([array.reshape(len(array) ** axes, *shape) for array in arrays])
         ranges.append(np.array([rows.min(axis=0), rows.max(axis=0)]))
@@ -237,73 +231,3 @@ def _project_block(graphs: list[Graph], atom: Graph, loss: Loss, effort: Effort)
     sources = pack(graphs, parts_of(loss))
     costs, plans = _match_all(sources, np.arange(len(graphs)), atom, loss, effort)
     return np.c_[costs, [plan.sum(axis=0) for plan in plans]]
-
-
-def _transported(
-    graphs: Sequence[Graph], plans: Sequence[np.ndarray], directed: bool
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each part of the atom: the mean mass that it receives, and the mean of mass × value.
-
-    For the structure these are h̄h̄ᵀ and TᵀCT.
-    """
-    size, shares = plans[0].shape[1], np.full(len(graphs), 1 / len(graphs))
-    sizes = np.array([len(plan) for plan in plans])
-    # Flat.of would check the widths again in each batch, which slows an epoch.
-    adjacency = np.concatenate([graph.adjacency for graph in graphs], axis=None)
-    features = np.concatenate([graph.node_features for graph in graphs])
-    links = np.concatenate([graph.edge_features for graph in graphs], axis=None)
-    links = links.reshape(len(adjacency), graphs[0].edge_features.shape[2])
-    backward = np.concatenate([plan.T for plan in plans], axis=None)
-    structure, nodes, edges = project(
-        sizes, adjacency, features, links, shares, backward, np.ones(size), False
-    )
-    structure, edges = structure.reshape(size, size), edges.reshape(size, size, edges.shape[1])
-    weights = np.add.reduceat(np.concatenate(plans), starts_of(sizes))
-    pair_mass = weights.T @ weights / len(graphs)
-    if not directed:  # exactly symmetric, or the solver would take the atom for a directed graph
-        pair_mass, structure, edges = (
-            (part + part.swapaxes(0, 1)) / 2 for part in (pair_mass, structure, edges)
-        )
-    node_mass = weights.mean(axis=0)[:, None]
-    return [(pair_mass, structure), (node_mass, nodes), (pair_mass[..., None], edges)]
-
-
-def _first_atom(
-    graphs: list[Graph],
-    size: int,
-    loss: Loss,
-    ranges: list[np.ndarray],
-    random: np.random.RandomState,
-) -> Graph:
-    """The mean of the graphs, with their nodes grouped by k-means++; random where none falls."""
-    share = max(1 - loss.alpha - loss.beta, 0)
-    points = np.vstack(
-        [
-            np.c_[
-                np.sqrt(share) * graph.node_features,
-                np.sqrt(loss.beta) * graph.weights @ graph.adjacency,
-                np.sqrt(loss.alpha) * graph.weights @ graph.edge_features,
-            ]
-            for graph in graphs
-        ]
-    )
-    points -= points.mean(axis=0)
-    centres, _ = kmeans_plusplus(points, min(size, len(points)), random_state=random)
-    nearest = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
-    groups = np.split(nearest, np.cumsum([graph.size for graph in graphs[:-1]], dtype=int))
-    plans = [
-        (group[:, None] == np.arange(size)) * graph.weights[:, None]
-        for graph, group in zip(graphs, groups, strict=True)
-    ]
-    transported = _transported(graphs, plans, directed=False)
-    empty = transported[1][0].ravel() == 0
-    parts = []
-    for position, (mass, total) in enumerate(transported):
-        part = np.divide(total, mass, out=np.zeros_like(total), where=mass > 0)
-        low, high = ranges[position]
-        part[empty] = random.uniform(low, high, part[empty].shape)
-        if position != 1:
-            part[:, empty] = part[empty].swapaxes(0, 1).copy()
-            part = (part + part.swapaxes(0, 1)) / 2
-        parts.append(np.clip(part, low, high))
-    return Graph(*parts)

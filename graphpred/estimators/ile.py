@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from graphpred.errors import InputError
 from graphpred.estimators.inputs import check_counts
 from graphpred.estimators.neighbourhood import Neighbourhood
+from graphpred.estimators.ranking import Ranking, check_candidates
 from graphpred.graph import Graph, check_graphs
 from graphpred.graph_list import GraphList
 from graphpred.model_file import Saveable
@@ -28,13 +29,6 @@ from graphpred.transport.matching import checked_loss
 
 _TUNING_SAMPLE = 1000
 _BLOCK_CELLS = 2**25
-
-
-class Ranking(NamedTuple):
-    order: np.ndarray
-    """The candidates' positions, the best first."""
-    losses: np.ndarray
-    """Σ ξ_i·FNGW(candidate, g_i), in the order in which the candidates were given."""
 
 
 class SketchedILE(Saveable, BaseEstimator):
@@ -146,8 +140,7 @@ class SketchedILE(Saveable, BaseEstimator):
     def rank(self, X: Any, candidates: Sequence[Sequence[Graph]]) -> list[Ranking]:
         """Order each query's own list of candidate graphs by their expected loss."""
         queries = self._encode(X)
-        if queries.shape[0] != len(candidates) or any(isinstance(c, Graph) for c in candidates):
-            raise InputError("give one list of candidates for each query")
+        check_candidates(candidates, queries.shape[0])
         blocks = [(queries[rows], candidates[rows]) for rows in self._blocks(queries)]
         return list(chain.from_iterable(map_blocks(_rank, blocks, self, n_jobs=self.n_jobs)))
 
@@ -208,7 +201,7 @@ def _rank(block: tuple[Any, Sequence[Sequence[Graph]]], model: SketchedILE) -> l
     for found, candidates in zip(model.neighbourhoods(block[0]), block[1], strict=True):
         check_graphs(candidates)
         losses = np.array([found.loss_of(graph) for graph in candidates])
-        rankings.append(Ranking(np.argsort(losses, kind="stable"), losses))
+        rankings.append(Ranking.of(losses))
     return rankings
 
 

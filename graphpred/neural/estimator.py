@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from graphpred.errors import InputError
-from graphpred.estimators.ile import Ranking
 from graphpred.estimators.inputs import check_counts
+from graphpred.estimators.ranking import Ranking, check_candidates
 from graphpred.files import StrPath
 from graphpred.graph import Graph
 from graphpred.graph_list import GraphList
@@ -170,15 +170,14 @@ class NeuralBarycenter(Saveable, BaseEstimator):
     def rank(self, X: Any, candidates: Sequence[Any]) -> list[Ranking]:
         """Order each query's own list of candidate graphs by Σ weight·FNGW(candidate, template)."""
         inputs, rankings = self._queries(X), []
-        if len(inputs) != len(candidates) or any(isinstance(c, Graph) for c in candidates):
-            raise InputError("give one list of candidates for each query")
+        check_candidates(candidates, len(inputs))
         for rows, choice in self._choices(inputs):
             for row, chosen, shares in zip(rows, choice.templates, choice.shares, strict=True):
                 templates = self.network_.templates.take(chosen).to_graphs()
                 pairs = as_graphs(candidates[row]), templates
                 costs = pairwise_fngw(*pairs, self.alpha, self.beta, self.n_jobs)
                 losses = costs @ to_float64(shares)
-                rankings.append(Ranking(np.argsort(losses, kind="stable"), losses))
+                rankings.append(Ranking.of(losses))
         return rankings
 
     def score(self, X: Any, y: Any) -> float:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from graphpred.errors import InputError
 from graphpred.graph import MAX_MAGNITUDE, MAX_NODES, Graph
-from graphpred.graph_list import starts_of
+from graphpred.runs import bounds_of, run_positions, starts_of
 from graphpred.transport.packing import Flat, Parts
 
 FIELDS = ("adjacency", "node_features", "edge_features", "weights")
@@ -64,12 +64,11 @@ class FlatGraphs(NamedTuple):
 
 
 def _runs(lengths: np.ndarray) -> list[slice]:
-    return [slice(*ends) for ends in pairwise([0, *np.cumsum(lengths).tolist()])]
+    return [slice(*ends) for ends in pairwise(bounds_of(lengths).tolist())]
 
 
 def _rows_of(counts: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    taken = counts[chosen]
-    return np.arange(taken.sum()) + np.repeat(starts_of(counts)[chosen] - starts_of(taken), taken)
+    return run_positions(starts_of(counts)[chosen], counts[chosen])
 
 
 def take_rows(values: Any, rows: np.ndarray) -> Any:

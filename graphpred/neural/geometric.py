@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from graphpred.errors import InputError
-from graphpred.graph_list import starts_of
 from graphpred.neural.flat import FlatGraphs, check_sizes
+from graphpred.runs import starts_of
 
 
 def dense_fields(data: Any) -> tuple[Any, ...]:

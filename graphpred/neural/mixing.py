@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from graphpred.graph_list import starts_of
 from graphpred.neural.flat import AXES, FlatGraphs, checked, to_float64, to_tensor
 from graphpred.neural.plans import Plans, carry
 from graphpred.parallel import map_blocks, slices
+from graphpred.runs import starts_of
 from graphpred.transport.alignment import Alignment
 from graphpred.transport.barycenter import resized
 from graphpred.transport.packing import Flat, Parts

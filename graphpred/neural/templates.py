@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graphpred.graph_list import starts_of
 from graphpred.neural.flat import FIELDS, FlatGraphs, take_rows
+from graphpred.runs import starts_of
 
 _LEARNED = FIELDS[:3]
 

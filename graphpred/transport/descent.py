@@ -6,14 +6,7 @@ import numpy as np
 
 from graphpred.compiled import hot, inner
 from graphpred.transport.problem import Problem, gradient_at
-from graphpred.transport.simplex import (
-    Basis,
-    Vertex,
-    new_basis,
-    new_vertex,
-    optimise,
-    read_vertex,
-)
+from graphpred.transport.simplex import Basis, Vertex, new_basis, new_vertex, optimise, read_vertex
 
 ROUNDING = 1e-14
 """Relative to a problem's scale, differences below this are rounding errors."""

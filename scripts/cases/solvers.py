@@ -3,11 +3,10 @@
 from itertools import pairwise
 
 import numpy as np
-import ot
 from cases.registry import case
 from commands import Usage
 from common import timed
-from peers import molecules, pot_barycenter, pot_fgw, random_graph
+from peers import molecules, pot_barycenter, pot_fgw, pot_srgw, random_graph
 
 from graphpred import Graph, SketchedILE, barycenter, fngw, pairwise_fngw, pairwise_srgw, srgw
 
@@ -17,13 +16,6 @@ SETS = {9: "qm9", 22: "druglike"}
 
 def sample(atoms, count):
     return molecules(SETS[atoms], atoms, count, seed=8)
-
-
-def pot_srgw(g, h):
-    costs = ot.dist(g.node_features, h.node_features)
-    return ot.gromov.semirelaxed_fused_gromov_wasserstein2(
-        costs, g.adjacency, h.adjacency, g.weights, alpha=0.5
-    )
 
 
 def at_median(solve, pairs, count):

@@ -5,7 +5,8 @@ import zipfile
 import pytest
 
 from graphpred import InputError
-from graphpred.files import atomic_write, open_archive, open_text
+from graphpred.files import open_archive, open_text
+from graphpred.output import atomic_write
 
 TEXT = ["CCO café\n", "CCN β\n"]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from chem.fingerprints.search.morgan import combine
+from chem.molecules.graphs import make_atom
 
 # (element, charge): valences, the likeliest first. These are tried whatever training holds.
 _COMMON_VALENCES = {
@@ -60,12 +61,7 @@ class AtomType(NamedTuple):
 
     def to_atom(self) -> Chem.Atom:
         """An RDKit atom of this type, yet without bonds."""
-        atom = Chem.Atom(self.element)
-        atom.SetNumExplicitHs(self.hydrogens)
-        atom.SetNoImplicit(True)
-        atom.SetFormalCharge(self.charge)
-        atom.SetIsotope(self.isotope)
-        return atom
+        return make_atom(self.element, self.charge, self.hydrogens, self.isotope)
 
     def identifier(self) -> int:
         """The Morgan identifier of radius 0."""

@@ -1,16 +1,12 @@
 """A molecular formula as a constraint on the search."""
 
-import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
 from rdkit import Chem
 
+from chem.molecules.formulas import ATOMIC_NUMBERS, parse_formula
 from graphpred.errors import InputError
-
-_NUMBERS = {Chem.GetPeriodicTable().GetElementSymbol(number): number for number in range(1, 119)}
-_FORMULA = re.compile(r"((?:[A-Z][a-z]?\d{0,4})+)(?:([+-])(\d?))?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -28,13 +24,10 @@ class Formula:
         >>> Formula.parse("CH3CO2-")
         Formula(heavy=((6, 2), (8, 2)), hydrogens=3, charge=-1)
         """
-        match = _FORMULA.fullmatch(re.sub(r"[\s\[\]]", "", unicodedata.normalize("NFKC", text)))
-        counts: Counter[int] = Counter()
-        for symbol, count in re.findall(r"([A-Z][a-z]?)(\d*)", match[1] if match else ""):
-            counts[_NUMBERS.get(symbol, 0)] += int(count or 1)
-        if not match or 0 in counts or counts.total() == counts[1]:
-            raise InputError(f"{text!r} is not a molecular formula such as C8H10N4O2")
-        charge = int(match[2] + (match[3] or "1")) if match[2] else 0
+        symbols, charge = parse_formula(text)
+        if "D" in symbols or symbols.total() == symbols["H"]:
+            raise InputError(f"the formula {text!r} needs a heavy atom, and H in place of any D")
+        counts = Counter({ATOMIC_NUMBERS[symbol]: count for symbol, count in symbols.items()})
         return cls._from_counts(counts, charge)
 
     @classmethod

@@ -4,12 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chem.fingerprints.search.morgan import (
-    AROMATIC,
-    MAX_RADIUS,
-    add_bond,
-    finish_environments,
-)
+from chem.fingerprints.search.morgan import AROMATIC, MAX_RADIUS, add_bond, finish_environments
 from chem.fingerprints.search.prior import UNFAMILIAR
 from graphpred.compiled import hot
 

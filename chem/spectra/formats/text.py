@@ -37,20 +37,22 @@ class _Record:
         self.headers.setdefault(key, value)
 
     def add_peaks(self, line: str, number: int) -> None:
+        if len(self.mz) > MAX_PEAKS:
+            return
         try:
             mz, intensity = line.split()
-            peaks = [(float(mz), float(intensity))]
+            position, height = float(mz), float(intensity)
         except ValueError:
             peaks = _odd_peaks(line)
-        if not peaks:
-            self.problem = self.problem or f"line {number} is not a peak: {line[:40]!r}"
-        for position, height in peaks if len(self.mz) <= MAX_PEAKS else ():
+            self.mz += [position for position, _ in peaks]
+            self.intensity += [height for _, height in peaks]
+            if not peaks:
+                self.problem = self.problem or f"line {number} is not a peak: {line[:40]!r}"
+        else:
             self.mz.append(position)
             self.intensity.append(height)
 
     def spectrum(self) -> Spectrum:
-        if len(self.mz) > MAX_PEAKS:
-            self.problem = f"the spectrum has more than {MAX_PEAKS:,} peaks"
         headers = self.defaults | self.headers
         return to_spectrum(headers, self.mz, self.intensity, self.place, self.problem)
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from chem.spectra.ions import Ion
-from chem.spectra.library import Compound, Entry
+from chem.spectra.library import Library
 from chem.spectra.references import References
 from chem.spectra.scoring.fragmentation import FragmentationModel
 from chem.spectra.scoring.products import Matrix
@@ -18,11 +18,14 @@ from chem.spectra.scoring.resemblance import StructureKernel
 from chem.spectra.structures.skeletons import Skeletons
 from chem.spectra.structures.substructures import substructures
 from graphpred.model_file import Saveable
+from graphpred.parallel import map_blocks
 
 _NEIGHBOURS = 5
 _ISOMER_CAP = 0.65
 #: A match of fewer peaks counts for less.
 _TELLING_PEAKS = 6
+_USUAL_PEAKS = 8
+_MEANS = ("predicted contrast", "fragment likelihood", "likely fragments")
 _STRUCTURE_SKETCH, _STRUCTURE_PENALTY = 500, 4.0
 
 
@@ -52,30 +55,36 @@ class Evidence(Saveable):
     fragmentation: FragmentationModel
 
     @classmethod
-    def fit(
+    def fit_each(
         cls,
-        compounds: Sequence[Compound],
-        entries: Sequence[Entry],
+        libraries: Sequence[Library],
         sketch_size: int,
         penalty: float,
         rng: np.random.Generator,
         n_jobs: int | None,
-    ) -> "Evidence":
-        library = References.of(compounds, entries)
-        skeletons = [compounds[entry.compound].skeleton for entry in entries]
-        return cls(
-            library,
-            SpectrumRegression.fit(entries, library.bits, sketch_size, penalty, rng, n_jobs),
-            Shrinkage.fit(_gram, library.bits, _STRUCTURE_SKETCH, _STRUCTURE_PENALTY, rng, n_jobs),
-            FragmentationModel().fit(entries, skeletons, rng),
+    ) -> list["Evidence"]:
+        """A fragmentation model learns one step at a time, so several learn side by side."""
+        tasks = list(zip(libraries, rng.spawn(len(libraries)), strict=True))
+        learned = map_blocks(
+            _learn_breaks, tasks, n_jobs=n_jobs, description="Learning how bonds break"
         )
+        fitted = []
+        for library, fragmentation in zip(libraries, list(learned), strict=True):
+            references = References.of(library.compounds, library.entries)
+            bits, entries = references.bits, library.entries
+            regression = SpectrumRegression.fit(entries, bits, sketch_size, penalty, rng, n_jobs)
+            contrast = Shrinkage.fit(
+                _gram, bits, _STRUCTURE_SKETCH, _STRUCTURE_PENALTY, rng, n_jobs
+            )
+            fitted.append(cls(references, regression, contrast, fragmentation))
+        return fitted
 
     def columns(self, ion: Ion, weights: Matrix, candidates: Candidates) -> dict[str, np.ndarray]:
         """A value for each candidate, under the names in `fusion.PARTS`. `weights` is ξ."""
         known = self.library.find(candidates.identities)
         fragments = self.fragmentation.evidence(ion, candidates.skeletons)
         explained = fragments.losses >= 0
-        return {
+        columns = {
             **self._resemblance(ion, weights, candidates.bits),
             **self._matches(ion, known),
             "fragment likelihood": fragments.log_odds,
@@ -86,6 +95,9 @@ class Evidence(Saveable):
             "annotated weight": np.full(len(known), ion.annotated_weight),
             "peak error": np.full(len(known), ion.peak_error),
         }
+        # These are means over the peaks, and a mean of many tells more than a mean of few.
+        richness = np.log(max(ion.effective_peaks, 1) / _USUAL_PEAKS)
+        return columns | {f"{name} by richness": richness * columns[name] for name in _MEANS}
 
     def _resemblance(
         self, ion: Ion, weights: Matrix, bits: sparse.csr_array
@@ -107,6 +119,7 @@ class Evidence(Saveable):
             "distinctness": np.log(lengths),
             "nearest similarity": nearest.mean(axis=1),
             "mean similarity": kernel.mean(axis=1),
+            "commonness": self.library.commonness(bits),
             "contained": shared.max(axis=1) / sizes,
             "containing": (shared * (comparable / library_sizes).astype(np.float32)).max(axis=1),
         }
@@ -123,6 +136,14 @@ class Evidence(Saveable):
     @cached_property
     def structure_kernel(self) -> StructureKernel:
         return StructureKernel(self.library.bits)
+
+
+def join_columns(parts: Sequence[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _learn_breaks(task: tuple[Library, np.random.Generator]) -> FragmentationModel:
+    return FragmentationModel().fit(*task)
 
 
 def _gram(left: sparse.csr_array, right: sparse.csr_array) -> Matrix:

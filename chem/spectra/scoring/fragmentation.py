@@ -1,14 +1,14 @@
 """Evidence from a candidate's own fragments, with the odds of each break learned from a library."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chem.spectra.formulas import ELEMENTS, Formula
+from chem.spectra.formulas import ELEMENTS, SLOTS, Formula
 from chem.spectra.ions import Ion
-from chem.spectra.library import Entry
+from chem.spectra.library import Library
 from chem.spectra.scoring.bond_features import TABLE_ROWS
 from chem.spectra.scoring.cleavage import (
     SHIFTS,
@@ -25,37 +25,16 @@ from chem.spectra.structures.skeletons import Skeleton, Skeletons, atom_slots
 from chem.spectra.structures.topology import Ints
 from graphpred.compiled import entry
 from graphpred.model_file import Saveable
-from graphpred.progress import track
 
+_LOSSES = "H2O CO NH3 HCN C2H2 CH3 C2H4 CO2 H2 CH2O2 C2O2 HF HCl H4O2 C3H6 SO2 C2H2O CH4"
 #: Small neutrals that an ion may lose afterwards, or (negative) pick up in the collision cell.
 _SEQUELS = np.array(
     [Formula().counts]
-    + [
-        Formula.parse(text).counts
-        for text in [
-            "H2O",
-            "CO",
-            "NH3",
-            "HCN",
-            "C2H2",
-            "CH3",
-            "C2H4",
-            "CO2",
-            "H2",
-            "CH2O2",
-            "C2O2",
-            "HF",
-            "HCl",
-            "H4O2",
-            "C3H6",
-            "SO2",
-            "C2H2O",
-            "CH4",
-        ]
-    ]
+    + [Formula.parse(text).counts for text in _LOSSES.split()]
     + [(Formula.parse(text) * -1).counts for text in ("H2O", "N2")]
 )
-_ALKALI = [ELEMENTS.index("Na"), ELEMENTS.index("K")]
+_SEQUEL_CODES = _SEQUELS[:, 1:] @ CODES[1:]
+_ALKALI = (ELEMENTS.index("Na"), ELEMENTS.index("K"))
 _RATE, _START_SQUARES = 0.04, 0.002
 #: The passes over the library: merged spectra, or one spectrum of each at random.
 _PASSES = ("merged", "single", "single", "merged")
@@ -79,25 +58,23 @@ class FragmentationModel(Saveable):
     table_: NDArray[np.float32]
     sequels_: Floats
 
-    def fit(
-        self, entries: Sequence[Entry], skeletons: Sequence[Skeleton], rng: np.random.Generator
-    ) -> Self:
+    def fit(self, library: Library, rng: np.random.Generator) -> Self:
         self.table_ = np.zeros((TABLE_ROWS, TABLE_COLUMNS), np.float32)
         squares = np.full_like(self.table_, _START_SQUARES)
         prior = np.where(np.arange(len(_SEQUELS)) == 0, 20.0, 0.25)
         self.sequels_ = prior / prior.sum()
-        for kind in track(_PASSES, "Learning how bonds break"):
+        for kind in _PASSES:
             use = prior.copy()
-            for i in rng.permutation(len(entries)):
-                ion, singles = entries[i].merged, entries[i].singles
+            for i in rng.permutation(len(library.entries)):
+                compound, ion, singles = library.entries[i]
                 if kind == "single":
                     fragments = singles[rng.integers(len(singles))].fragments
                     if len(singles) == 1 or len(fragments.mz) < 3:
                         continue
                     ion = Ion.read(fragments, ion.formula, ion.adduct, ion.own_charge)
-                atoms, bonds = skeletons[i]
-                molecule = atoms, bonds, _codes(atoms)
-                learn(*molecule, _targets(ion), self.table_, self.sequels_, squares, use, _RATE)
+                atoms, bonds = library.compounds[compound].skeleton
+                molecule, targets = (atoms, bonds, _codes(atoms)), _targets(ion)
+                learn(*molecule, targets, self.table_, self.sequels_, squares, use, _RATE)
             self.sequels_ = use / use.sum()
         return self
 
@@ -146,31 +123,33 @@ def _codes(atoms: NDArray[np.int16]) -> Ints:
 
 def _targets(ion: Ion) -> Targets:
     """The annotated peaks as pieces of the molecule: without the proton or the metal they carry."""
-    found = ion.annotation.found
-    counts = ion.annotation.counts[found]
-    counts[:, 0] -= ion.polarity - ion.own_charge
-    metal = np.maximum(counts[:, _ALKALI] - ion.formula.vector[_ALKALI], 0)
-    counts[:, _ALKALI] -= metal
-    counts[:, 0] += metal.sum(axis=1)
-    codes = np.add.outer(counts[:, 1:] @ CODES[1:], _SEQUELS[:, 1:] @ CODES[1:])
-    table, place = _index(codes)
-    mode = 2 if ion.adduct.gain.vector[_ALKALI].any() else int(ion.polarity < 0)
-    hydrogens = np.add.outer(counts[:, 0], _SEQUELS[:, 0])
+    fragments, found = ion.fragments, ion.annotation.found
+    charges = ion.polarity - ion.own_charge
+    located = _locate_peaks(ion.annotation.counts[found], ion.formula.vector, charges)
+    mode = 2 if any(ion.adduct.gain.counts[slot] for slot in _ALKALI) else int(ion.polarity < 0)
     # The smaller the fragments, the harder the collision.
-    size = ion.fragments.mz @ ion.fragments.weight / ion.adduct.ion(ion.formula).mass
-    setting = 4 * mode + int(np.searchsorted(_ENERGY_STEPS, size))
-    return Targets(table, place, hydrogens, ion.fragments.weight[found], mode, setting)
+    mass = ion.adduct.multimer * ion.formula.mass + ion.adduct.gain.mass
+    setting = 4 * mode + bisect_left(_ENERGY_STEPS, fragments.mz @ fragments.weight / mass)
+    return Targets(*located, fragments.weight[found], mode, setting)
 
 
 @entry
-def _index(codes: Ints) -> tuple[Ints, Ints]:
+def _locate_peaks(counts: Ints, molecule: Ints, protons: int) -> tuple[Ints, Ints, Ints]:
+    """The `codes`, `place` and `hydrogens` of `Targets`."""
     size = 4
-    while size < 2 * codes.size:
+    while size < 2 * len(counts) * len(_SEQUELS):
         size *= 2
     table = np.full(size, -1, np.int64)
-    place = np.zeros(codes.shape, np.int64)
-    for i in range(codes.shape[0]):
-        for j in range(codes.shape[1]):
-            place[i, j] = locate(table, codes[i, j])
-            table[place[i, j]] = codes[i, j]
-    return table, place
+    place = np.zeros((len(counts), len(_SEQUELS)), np.int64)
+    hydrogens = np.zeros(place.shape, np.int64)
+    for peak in range(len(counts)):
+        code, hydrogen = 0, counts[peak, 0] - protons
+        for slot in range(1, SLOTS):
+            metal = max(counts[peak, slot] - molecule[slot], 0) if slot in _ALKALI else 0
+            code += (counts[peak, slot] - metal) * CODES[slot]
+            hydrogen += metal
+        for sequel in range(len(_SEQUELS)):
+            place[peak, sequel] = locate(table, code + _SEQUEL_CODES[sequel])
+            table[place[peak, sequel]] = code + _SEQUEL_CODES[sequel]
+            hydrogens[peak, sequel] = hydrogen + _SEQUELS[sequel, 0]
+    return table, place, hydrogens

@@ -14,13 +14,20 @@ Columns: TypeAlias = Mapping[str, np.ndarray]
 
 #: The parts of the evidence, their columns, and the weights from which learning starts.
 PARTS: dict[str, dict[str, float]] = {
-    "regression": {"predicted contrast": 15},
-    "fragments": {"fragment likelihood": 1.5, "likely fragments": 1, "double losses": -1},
+    "regression": {"predicted contrast": 15, "predicted contrast by richness": 2},
+    "fragments": {
+        "fragment likelihood": 1.5,
+        "fragment likelihood by richness": 0.4,
+        "likely fragments": 1,
+        "likely fragments by richness": 0.5,
+        "double losses": -1,
+    },
     "formula": {"annotated weight": 4, "peak error": -3},
     "familiarity": {
         "distinctness": 3,
         "nearest similarity": 5,
         "mean similarity": -35,
+        "commonness": -1.5,
         "contained": 7,
         "containing": -4,
     },

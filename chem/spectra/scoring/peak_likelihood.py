@@ -31,6 +31,16 @@ def _any_shift(ions: Cleavages) -> Floats:
     return odds
 
 
+@hot
+def _pair(
+    pairs: Ints, charge_share: Floats, odds: Floats, k: int
+) -> tuple[int, int, int, int, float]:
+    """Ion k's two losses, its place, its hydrogens, and the odds that it forms with the charge."""
+    a, b = pairs[k, 0], pairs[k, 1]
+    charged = max(1.0 - charge_share[a] - charge_share[b], 0.0) * odds[k]
+    return a, b, pairs[k, 2], pairs[k, 3], charged
+
+
 @inner
 def _match(ions: Cleavages, targets: Targets) -> tuple[Ints, Floats, Ints, float]:
     """Sum the ions' odds by formula.
@@ -50,13 +60,7 @@ def _match(ions: Cleavages, targets: Targets) -> tuple[Ints, Floats, Ints, float
     any_shift = _any_shift(ions)
     nothing, total = len(ions.odds) - 1, 0.0
     for k in range(len(ions.pairs)):
-        a, b, place, hydrogens = (
-            ions.pairs[k, 0],
-            ions.pairs[k, 1],
-            ions.pairs[k, 2],
-            ions.pairs[k, 3],
-        )
-        charged = max(1.0 - ions.charge_share[a] - ions.charge_share[b], 0.0) * ions.pair_odds[k]
+        a, b, place, hydrogens, charged = _pair(ions.pairs, ions.charge_share, ions.pair_odds, k)
         total += charged * any_shift[a] * any_shift[b]
         if place < 0:
             continue
@@ -145,13 +149,7 @@ def learn(
     # Most ions match no peak, and only their part in the total needs a slope.
     any_shift, by_any = _any_shift(ions), np.zeros(len(ions.odds))
     for k in range(len(ions.pairs)):
-        a, b, place, hydrogens = (
-            ions.pairs[k, 0],
-            ions.pairs[k, 1],
-            ions.pairs[k, 2],
-            ions.pairs[k, 3],
-        )
-        charged = max(1.0 - ions.charge_share[a] - ions.charge_share[b], 0.0) * ions.pair_odds[k]
+        a, b, place, hydrogens, charged = _pair(ions.pairs, ions.charge_share, ions.pair_odds, k)
         by_any[a] += by_total * charged * any_shift[b]
         by_any[b] += by_total * charged * any_shift[a]
         by_charged = by_total * any_shift[a] * any_shift[b]

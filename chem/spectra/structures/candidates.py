@@ -10,9 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from rdkit import Chem
 
-from chem.molecules.identity import MoleculeLike, parse_molecule
+from chem.molecules.identity import MoleculeLike, as_text
 from chem.molecules.reading import read_molecules
 from chem.spectra.queries import Query
 from chem.spectra.structures.pools import Pool, Rejections, prepare_all
@@ -109,12 +108,8 @@ def _read(source: CandidatesLike) -> Iterator[tuple[str, _Candidate]]:
     else:
         for query_id, molecules in source.items():
             for position, molecule in enumerate(molecules, 1):
-                text = (
-                    molecule
-                    if isinstance(molecule, str)
-                    else Chem.MolToSmiles(parse_molecule(molecule))
-                )
-                yield str(query_id), _Candidate(text, "", "", f"candidate {position} of {query_id}")
+                place = f"candidate {position} of {query_id}"
+                yield str(query_id), _Candidate(as_text(molecule), "", "", place)
 
 
 def _read_path(path: Path) -> Iterator[tuple[str, _Candidate]]:

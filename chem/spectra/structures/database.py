@@ -16,10 +16,12 @@ from chem.spectra.adducts import for_charged_molecule
 from chem.spectra.queries import Query
 from chem.spectra.structures.candidates import NAME_HEADERS
 from chem.spectra.structures.pools import Pool, Rejections, prepare_all
-from chem.spectra.structures.skeletons import Skeletons, compositions, take_runs
+from chem.spectra.structures.skeletons import Skeletons, compositions
 from graphpred.errors import InputError
-from graphpred.files import StrPath, atomic_write, cache_dir
+from graphpred.files import StrPath, cache_dir
+from graphpred.output import atomic_write
 from graphpred.parallel import batched, map_blocks, slices
+from graphpred.runs import bounds_of, join_bounds, take_runs
 
 logger = logging.getLogger(__name__)
 
@@ -118,7 +120,7 @@ def _index_block(records: list[MoleculeRecord]) -> tuple[_Index, list[tuple[str,
         mass=np.array([formula.mass for formula in formulas]),
         charge=charge,
         rejected=np.array([len(faults)]),
-        label_start=np.cumsum([0, *map(len, labels)]),
+        label_start=bounds_of([*map(len, labels)]),
         labels=np.frombuffer(b"".join(labels), np.uint8),
         **skeletons._asdict(),
     )
@@ -152,7 +154,7 @@ def _build(source: StrPath, target: Path, n_jobs: int | None) -> None:
         return np.concatenate([block.pop(name) for block in blocks])
 
     def starts(name: str) -> NDArray[np.int64]:
-        return np.cumsum(np.concatenate([[0], *(np.diff(block[name]) for block in blocks)]))
+        return join_bounds(block[name] for block in blocks)
 
     mass = joined("mass")
     order = np.argsort(mass, kind="stable")
@@ -165,7 +167,7 @@ def _build(source: StrPath, target: Path, n_jobs: int | None) -> None:
         for array in (mass[order], joined("charge")[order], np.array([rejections.count])):
             np.save(stream, array)
         for start in runs.values():
-            np.save(stream, np.cumsum(np.append(0, np.diff(start)[order])))
+            np.save(stream, bounds_of(np.diff(start)[order]))
         for name, start in runs.items():
             rows = joined(name)
             np.lib.format.write_array_header_1_0(

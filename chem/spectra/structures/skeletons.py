@@ -5,16 +5,18 @@ depends on how the molecule was spelled.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from rdkit import Chem
 
+from chem.molecules.graphs import make_atom
 from chem.spectra.formulas import ELEMENTS, MASSES, OTHER, SLOTS, Formula
 from chem.spectra.structures.tautomers import settle_hydrogens
 from chem.spectra.structures.topology import CHARGE, HYDROGENS, ISOTOPE, NUMBER
 from graphpred.compiled import entry
+from graphpred.runs import join_bounds, take_runs
 
 _TABLE = Chem.GetPeriodicTable()
 _SLOT_OF_NUMBER = np.full(256, OTHER)
@@ -48,17 +50,6 @@ class Skeletons(NamedTuple):
         return Skeletons(atoms, bonds, atom_start, bond_start)
 
 
-def take_runs(
-    rows: NDArray[Any], start: NDArray[np.int64], indices: NDArray[np.intp]
-) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """Some of the runs ``rows[start[i]:start[i + 1]]`` end to end, and where each now starts."""
-    first, lengths = start[indices], start[indices + 1] - start[indices]
-    new_start = np.concatenate([[0], np.cumsum(lengths)])
-    return np.asarray(
-        rows[np.arange(new_start[-1]) + np.repeat(first - new_start[:-1], lengths)]
-    ), new_start
-
-
 def to_skeleton(mol: Chem.Mol) -> Skeleton:
     atoms = [
         (atom.GetAtomicNum(), atom.GetTotalNumHs(), atom.GetFormalCharge(), atom.GetIsotope())
@@ -79,19 +70,13 @@ def pack(skeletons: Sequence[Skeleton]) -> Skeletons:
 
 def join(parts: Sequence[Skeletons]) -> Skeletons:
     atoms, bonds, *starts = zip(*parts, strict=True)
-    joined = (np.cumsum(np.concatenate([[0], *map(np.diff, each)])) for each in starts)
-    return Skeletons(np.concatenate(atoms), np.concatenate(bonds), *joined)
+    return Skeletons(np.concatenate(atoms), np.concatenate(bonds), *map(join_bounds, starts))
 
 
 def to_smiles(skeleton: Skeleton) -> str:
     mol = Chem.RWMol()
     for number, hydrogens, charge, isotope in skeleton[0].tolist():
-        atom = Chem.Atom(number)
-        atom.SetNumExplicitHs(hydrogens)
-        atom.SetFormalCharge(charge)
-        atom.SetIsotope(isotope)
-        atom.SetNoImplicit(True)
-        mol.AddAtom(atom)
+        mol.AddAtom(make_atom(number, charge, hydrogens, isotope))
     for first, second, order in skeleton[1].tolist():
         mol.AddBond(first, second, _BOND_TYPES.get(order, Chem.BondType.SINGLE))
     return Chem.MolToSmiles(mol)

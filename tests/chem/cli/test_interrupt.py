@@ -4,7 +4,7 @@ import sys
 PROGRAM = """
 import hashlib, signal, sys, threading
 from chem.cli.interrupt import watch_for_interrupt
-from graphpred.files import atomic_write
+from graphpred.output import atomic_write
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 watch_for_interrupt()

@@ -4,7 +4,7 @@ import pandas as pd
 from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
-from chem.spectra.de_novo import propose
+from chem.spectra.de_novo import chance_proposed, propose
 from chem.spectra.queries import read_queries
 
 
@@ -25,3 +25,17 @@ def test_predict_without_candidates_marks_its_structures(identifier, files, comm
     table = pd.read_csv(io.StringIO(command("predict", files / "model", tmp_path / "one.mgf").out))
     assert set(table["status"]) == {"de novo"}
     assert table["smiles"].is_unique and table["ppm_error"].abs().max() < 10
+
+
+def test_a_built_structure_is_less_certain_than_a_listed_one(identifier, files):
+    query = next(read_queries(files / "queries.mgf"))
+    built = identifier.predict([query.spectrum])
+    listed = identifier.predict([query.spectrum], {query.id: list(propose(identifier, query))})
+    assert 0 < built.confidence.sum() < listed.confidence.sum()
+
+
+def test_a_library_compound_that_matches_is_proposed_for_certain(files):
+    query = next(read_queries(files / "queries.mgf"))
+    columns = {"predicted contrast": [0.1, 0.4, 0.1], "best match": [0, 0, 1]}
+    unlike, like, matching = (chance_proposed(query, columns, row) for row in range(3))
+    assert 0 < unlike < like < matching == 1

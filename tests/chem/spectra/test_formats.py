@@ -104,6 +104,7 @@ def test_a_damaged_record_is_named_and_the_rest_is_read(tmp_path, caplog):
 
 def test_too_many_peaks_spoil_only_their_record(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "MAX_PEAKS", 3)
+    monkeypatch.setattr("chem.spectra.spectrum.MAX_PEAKS", 3)
     large, small = read_spectra(saved(tmp_path, MGF.replace("END", "1 1\n" * 9 + "END") + MGF))
     assert "more than 3 peaks" in large.problem
     assert_is_the_example(small)

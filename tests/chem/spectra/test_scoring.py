@@ -4,7 +4,7 @@ from scipy import sparse, special
 from synthetic_spectra import MOLECULES
 
 from chem import read_spectra
-from chem.spectra.library import clean_library
+from chem.spectra.cleaning import clean_library
 from chem.spectra.scoring import fragmentation
 from chem.spectra.scoring.fusion import PARTS, Fusion
 from chem.spectra.scoring.peak_likelihood import learn

@@ -4,7 +4,7 @@ from oracles import objective, random_graph, renumbered
 from sklearn.base import clone
 
 from graphpred import Graph, InputError, SrGWDictionary, srgw
-from graphpred.estimators.dictionary import _transported
+from graphpred.estimators.atoms import transported_onto
 
 
 def sample(count=12, **options):
@@ -24,7 +24,7 @@ def test_gradient_is_that_of_the_objective():
         both = zip(graphs, plans, strict=True)
         return np.mean([objective(g, moved, plan, 1 / 3, 1 / 3) for g, plan in both])
 
-    for position, (mass, total) in enumerate(_transported(graphs, plans, directed=True)):
+    for position, (mass, total) in enumerate(transported_onto(graphs, plans, directed=True)):
         change = rng.normal(size=total.shape)
         slope = (loss(position, change) - loss(position, -change)) / 2  # exact for a quadratic
         assert 2 / 3 * ((mass * parts[position] - total) * change).sum() == pytest.approx(slope)

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
-from graphpred.estimators import machine
+from graphpred.estimators import kernel_choice, machine
 
 
 def blobs(classes, count=40, seed=0):
@@ -26,7 +26,7 @@ def test_margins_are_scikit_learns(classes):
 
 
 def test_held_out_error_equals_refitting(monkeypatch):
-    monkeypatch.setattr(machine, "_RIDGES", [0.5])
+    monkeypatch.setattr(kernel_choice, "_RIDGES", [0.5])
     points, codes = blobs(3, 20)
     rows = np.r_[0:14, 0:6]
     gram = np.exp(-cdist(points[:14], points[:14]))
@@ -39,7 +39,7 @@ def test_held_out_error_equals_refitting(monkeypatch):
         expected += ((guess - targets[held]) ** 2).sum()
     counts = np.zeros((14, 3), np.float32)
     np.add.at(counts, (rows, codes), 1)
-    found = machine._held_out_error(gram.astype(np.float32), counts)
+    found = kernel_choice._held_out_error(gram.astype(np.float32), counts)
     assert found == pytest.approx(expected, rel=1e-4)
 
 
