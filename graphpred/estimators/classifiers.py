@@ -129,7 +129,7 @@ class SrGWClassifier(GraphClassifier):
         The atom's number of nodes.
     alpha, beta, sparsity : float, optional
         As in `srgw`, once structure, node features and edge features are scaled to variance 1.
-    nodes : {"raw", "attributes", "neighbourhood", "colours1", "colours3"}, optional
+    nodes : {"raw", "attributes", "neighbourhood", "walks", "colours1", "colours3"}, optional
         What describes a node; see `descriptions.Describer`.
     structure : {"adjacency", "shortest_paths"}, optional
     C : float, optional

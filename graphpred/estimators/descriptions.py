@@ -14,12 +14,12 @@ from graphpred.hashing import hash_rows, scramble
 from graphpred.model_file import Saveable
 from graphpred.runs import starts_of
 
-NODE_KINDS = ("raw", "attributes", "neighbourhood", "colours1", "colours3")
+NODE_KINDS = ("raw", "attributes", "neighbourhood", "walks", "colours1", "colours3")
 STRUCTURES = ("adjacency", "shortest_paths")
 
 _MOST_LABEL_VALUES = 8
 """A feature column with more distinct values is an attribute, not a label."""
-_HOPS, _COLOUR_BITS = 2, 24
+_HOPS, _COLOUR_BITS, _WALK_STEPS = 2, 24, 16
 _WHITENING_FLOOR = 0.05
 _GRAIN = 2.0**-24
 """Results are rounded to this, because rounding errors depend on the numbering of the nodes."""
@@ -56,6 +56,17 @@ class Union(NamedTuple):
         totals[linked] = np.add.reduceat(values, self.links.indptr[:-1][linked])
         return totals
 
+    def return_chances(self, steps: int) -> np.ndarray:
+        """For each node: the chance that a lazy random walk is back after 1 to `steps` steps."""
+        chances = []
+        for first, size in zip(starts_of(self.sizes), self.sizes, strict=True):
+            links = self.links[first : first + size, first : first + size].toarray()
+            links = np.maximum(links, links.T) + np.eye(size)
+            scale = links.sum(axis=1) ** -0.5
+            values, vectors = np.linalg.eigh(scale[:, None] * links * scale)
+            chances.append(vectors**2 @ values[:, None] ** np.arange(1, steps + 1))
+        return _rounded(np.concatenate(chances))
+
     def colours(self, nodes: np.ndarray, edges: np.ndarray) -> Iterator[np.ndarray]:
         """Each round's Weisfeiler-Lehman colours, as hashes, from these label columns."""
         colours, edge_colours = hash_rows(self.nodes[:, nodes]), hash_rows(self.edges[:, edges])
@@ -77,6 +88,9 @@ class Describer(Saveable):
         Whitened attributes, and with less weight the labels, the degree and the graph's size.
     neighbourhood
         Labels and degree, their means one and two hops away, and the graph's size.
+    walks
+        Labels and degree, the chances that a random walk has returned after 1 to 16 steps, which
+        tell of the rings nearby, and the graph's size.
     colours1, colours3
         The bits of one or three rounds of Weisfeiler-Lehman colours, and the graph's size.
     """
@@ -98,7 +112,7 @@ class Describer(Saveable):
         if not graphs:
             return []
         union = Union.of(graphs)
-        nodes = np.round(self._describe_nodes(union) / _GRAIN) * _GRAIN
+        nodes = _rounded(self._describe_nodes(union))
         paths = self.structure == "shortest_paths"
         structures = [(g.with_shortest_paths() if paths else g).adjacency for g in graphs]
         scale = self._learn("structure", lambda: _pair_scale([a[..., None] for a in structures]))
@@ -152,6 +166,9 @@ class Describer(Saveable):
             edge_means = union.around(union.edges[:, ~edge_labels]) / np.maximum(degree, 1)
             attributes = self._whitened(np.c_[union.nodes[:, ~node_labels], edge_means])
             blocks = [self._unit("attributes", attributes), 0.3 * local]
+        elif self.nodes == "walks":
+            returns = union.return_chances(_WALK_STEPS)
+            blocks = [local, self._unit("walks", self._whitened(returns))]
         else:
             blocks = [local]
             for hop in range(_HOPS):
@@ -176,6 +193,10 @@ class Describer(Saveable):
 
 def label_columns(features: np.ndarray) -> np.ndarray:
     return np.array([len(np.unique(column)) <= _MOST_LABEL_VALUES for column in features.T], bool)
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    return np.round(values / _GRAIN) * _GRAIN
 
 
 def _spread(centred: np.ndarray) -> float:

@@ -68,6 +68,7 @@ DEFAULT_VIEWS = (
     View("attributes", size=1024),
     View("attributes", alpha=0.2, beta=0.1, size=50),
     View("raw", "shortest_paths", alpha=0.1, beta=0.5, size=20, sparsity=0.01),
+    View("walks", size=512),
 )
 
 

@@ -22,6 +22,15 @@ def test_colours_split_nodes_as_networkx_does():
         np.testing.assert_array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
 
 
+def test_return_chances_are_the_diagonals_of_the_walks_powers():
+    graph = nx.disjoint_union(nx.lollipop_graph(4, 3), nx.empty_graph(1))
+    steps = nx.to_numpy_array(graph) + np.eye(8)
+    steps /= steps.sum(axis=1, keepdims=True)
+    expected = [np.linalg.matrix_power(steps, k).diagonal() for k in range(1, 6)]
+    found = Union.of([Graph([[0]]), Graph.from_networkx(graph)]).return_chances(5)
+    np.testing.assert_allclose(found[1:].T, expected, atol=1e-7)
+
+
 @given(st.lists(graphs(), min_size=1, max_size=4), st.sampled_from(NODE_KINDS))
 def test_a_graph_is_described_alike_in_any_company_and_order(gs, kind):
     describer = Describer(kind, "shortest_paths").fit(gs)
