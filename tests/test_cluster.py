@@ -79,7 +79,7 @@ def test_the_sketched_fit(on_cluster, monkeypatch):
 
 
 def test_indexing_a_database(on_cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("chem.spectra.structures.database._BLOCK", 20)
+    monkeypatch.setattr("chem.spectra.structures.index._BLOCK", 20)
     (tmp_path / "m.smi").write_text("\n".join(MOLECULES))
 
     def index(cache):

@@ -88,8 +88,8 @@ def test_few_decimals_widen_the_search(tmp_path):
 
 
 def test_the_index_is_built_once_and_again_when_the_file_changes(tmp_path, monkeypatch):
-    path, builds, build = tmp_path / "db.smi", [], database._build
-    monkeypatch.setattr(database, "_build", lambda *given: builds.append(build(*given)))
+    path, builds, build = tmp_path / "db.smi", [], database.build_index
+    monkeypatch.setattr(database, "build_index", lambda *given: builds.append(build(*given)))
     path.write_text("CCO\nCCN\n")
     assert (len(Database(path)), len(Database(path)), len(builds)) == (2, 2, 1)
     path.write_text("CCCCCCO\n")
