@@ -12,7 +12,7 @@ from graphpred.parallel import batched, map_blocks
 logger = logging.getLogger(__name__)
 
 R = TypeVar("R")
-_BLOCK = 5_000
+_BLOCK = 2_000
 
 
 def map_molecules(

@@ -15,6 +15,7 @@ from rdkit.Chem.Draw import rdMolDraw2D
 
 _PATH = re.compile(r"<path class='[^']*' d='([^']*)' style='fill:([^;]*);[^']*?stroke:(#\w+)")
 _TEXT = re.compile(r"<text x='(.*?)' y='(.*?)'.*?font-size:(\d+)px.*?fill:(#\w+)' >(.*?)</text>")
+_SPACE_BY_COMMAND = re.compile(r" (?=[A-Z])|(?<=[A-Z]) ")
 # RDKit's cyan fluorine and yellow sulfur are hard to read on white.
 _PALETTE = {7: (0.1, 0.2, 0.8), 8: (0.8, 0.05, 0.05), 9: (0, 0.5, 0.5), 16: (0.6, 0.5, 0)}
 _PALETTE |= {15: (0.8, 0.4, 0), 17: (0, 0.55, 0)}
@@ -31,8 +32,8 @@ def lay_out(mol: Chem.Mol, partners: tuple[Chem.Mol, np.ndarray] | None = None) 
     if partners is not None and partners[1].any():
         other, plan = partners
         ours, theirs = mol.GetConformer().GetPositions(), other.GetConformer().GetPositions()
-        ours -= np.average(ours, axis=0, weights=plan.sum(axis=0))
-        theirs -= np.average(theirs, axis=0, weights=plan.sum(axis=1))
+        ours -= plan.sum(axis=0) @ ours / plan.sum()
+        theirs -= plan.sum(axis=1) @ theirs / plan.sum()
         u, _, v = np.linalg.svd(ours[:, :2].T @ plan.T @ theirs[:, :2])
         ours[:, :2] = ours[:, :2] @ u @ v
         mol.GetConformer().SetPositions(ours)
@@ -45,11 +46,11 @@ def draw(mol: Chem.Mol) -> dict[str, Any]:
     svg = canvas.GetDrawingText()
     paths: dict[tuple[str, bool], str] = defaultdict(str)
     for path, fill, colour in _PATH.findall(svg):
-        paths[colour, fill != "none"] += re.sub(r" ?([A-Z]) ?", r"\1", path)
+        paths[colour, fill != "none"] += path
     places = (canvas.GetDrawCoords(atom) for atom in range(mol.GetNumAtoms()))
     return {
         "size": [canvas.Width(), canvas.Height()],
-        "paths": [[*style, path] for style, path in paths.items()],
+        "paths": [[*style, _SPACE_BY_COMMAND.sub("", path)] for style, path in paths.items()],
         "letters": [[*place, html.unescape(letter)] for *place, letter in _TEXT.findall(svg)],
         "atoms": [[round(place.x), round(place.y)] for place in places],
         "bonds": np.argwhere(np.triu(Chem.GetAdjacencyMatrix(mol))).tolist(),

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 MAX_DETAILED_QUERIES = 5_000
 _PROPOSALS = 5
-_QUERIES_PER_BLOCK = 250
+_QUERIES_PER_BLOCK = 25
 _EVIDENCE = {
     "FingerprintDecoder": "chem.report.fingerprints",
     "MetaboliteIdentifier": "chem.report.spectra",

@@ -21,9 +21,16 @@ def read_results(path: StrPath) -> Results:
     if not {"query_id", "smiles"} <= set(table):
         raise InputError(f"{path} does not name 'query_id' and 'smiles'")
     for name in table.columns.intersection(["rank", "score", "confidence"]):
-        numbers = [_number(text, f"{path}, line {n}: {name}") for n, text in table[name].items()]
-        table[name] = pd.Series(numbers, table.index, float)
+        table[name] = _numbers(table[name], path)
     return Results(table)
+
+
+def _numbers(texts: pd.Series, path: StrPath) -> pd.Series:
+    try:
+        return texts.replace("", "nan").astype(float)
+    except ValueError:  # cell by cell is ten times slower
+        numbers = [_number(text, f"{path}, line {n}: {texts.name}") for n, text in texts.items()]
+        return pd.Series(numbers, texts.index, float)
 
 
 def _number(text: str, place: str) -> float:

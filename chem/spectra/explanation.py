@@ -1,10 +1,12 @@
 """Why a structure fits a spectrum: its fragments, and the closest spectrum of the library."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
 
+from chem.spectra.adducts import Adduct
 from chem.spectra.formulas import Formula
 from chem.spectra.ions import Ion
 from chem.spectra.queries import Query
@@ -53,10 +55,10 @@ def explain(evidence: Evidence, query: Query, mol: Chem.Mol, ion: Ion) -> Explan
         formula = f"{Formula(tuple(ion.annotation.counts[peak].tolist()))}{ion.adduct.name[-1]}"
         peaks.append(ExplainedPeak(mz, height, formula, atoms))
     own = evidence.library.find(Candidates.of(pack([skeleton])).identities)
-    return Explanation(mol, ion.adduct.name, peaks, _closest(evidence, ion, own[own >= 0]))
+    return Explanation(mol, ion.adduct.name, peaks, _closest(evidence, query, ion, own[own >= 0]))
 
 
-def _closest(evidence: Evidence, ion: Ion, own: np.ndarray) -> Reference | None:
+def _closest(evidence: Evidence, query: Query, ion: Ion, own: np.ndarray) -> Reference | None:
     """The candidate's own spectrum if one shares a peak, else that of a compound of large ξ."""
     library = evidence.library
 
@@ -71,5 +73,14 @@ def _closest(evidence: Evidence, ion: Ion, own: np.ndarray) -> Reference | None:
         return Reference(*about, cosine, *library.peaks(spectrum))
 
     return best_of(own) or best_of(
-        largest(evidence.regression.weights([ion])[0], _COMPARED_COMPOUNDS)
+        _weightiest(evidence, query, ion.formula, ion.adduct, ion.own_charge)
     )
+
+
+@lru_cache(maxsize=1)
+def _weightiest(
+    evidence: Evidence, query: Query, formula: Formula, adduct: Adduct, charge: int
+) -> np.ndarray:
+    """A query's candidates are mostly isomers, which share their ξ."""
+    ion = Ion.read(query.fragments(adduct.charge), formula, adduct, charge)
+    return largest(evidence.regression.weights([ion])[0], _COMPARED_COMPOUNDS)

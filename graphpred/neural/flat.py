@@ -118,11 +118,4 @@ def sum_by_graph(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def counted(graphs: FlatGraphs, parts: Parts) -> FlatGraphs:
     """Graphs on the host, without the parts that the loss ignores."""
-    sizes, adjacency, nodes, edges, weights = graphs
-    return FlatGraphs(
-        sizes,
-        adjacency if parts.structure else np.zeros_like(adjacency),
-        nodes if parts.node_features else np.empty((len(nodes), 0)),
-        edges if parts.edge_features else np.empty((len(edges), 0)),
-        weights,
-    )
+    return FlatGraphs.of(graphs.as_flat().only(parts))

@@ -83,14 +83,18 @@ class Flat(NamedTuple):
         sizes = np.array([graph.size for graph in graphs], np.int64)
         return cls(sizes, adjacency, features, edges, weights)
 
-    def pack(self, parts: Parts) -> Packed:
-        return pack_arrays(
+    def only(self, parts: Parts) -> "Flat":
+        """Without the parts that do not count."""
+        return Flat(
             self.sizes,
             self.adjacency if parts.structure else np.zeros_like(self.adjacency),
             self.features if parts.node_features else np.empty((len(self.features), 0)),
             self.edges if parts.edge_features else np.empty((len(self.edges), 0)),
             self.weights,
         )
+
+    def pack(self, parts: Parts) -> Packed:
+        return pack_arrays(*self.only(parts))
 
     def graph(self) -> Graph:
         """The graph of a batch of one."""

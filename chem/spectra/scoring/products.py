@@ -12,16 +12,23 @@ Matrix = NDArray[np.float32]
 _DENSE_SHARE = 0.12
 
 
+def inverted(
+    rows: sparse.csr_array, dense_share: float
+) -> tuple[sparse.csr_array, np.ndarray, sparse.csr_array]:
+    """The transpose, each column's place among the frequent ones or -1, and those alone."""
+    postings = sparse.csr_array(rows.T)
+    frequent = np.flatnonzero(np.diff(postings.indptr) > dense_share * rows.shape[0])
+    places = np.full(rows.shape[1], -1, np.int32)
+    places[frequent] = range(len(frequent))
+    return postings, places, postings[frequent]
+
+
 class SparseProducts:
     """Dot products with the rows of one matrix. A row's result does not depend on the others."""
 
     def __init__(self, rows: sparse.csr_array) -> None:
-        self._postings = sparse.csr_array(rows.T)
-        lengths = np.diff(self._postings.indptr)
-        frequent = np.flatnonzero(lengths > _DENSE_SHARE * rows.shape[0])
-        self._dense = self._postings[frequent].toarray()
-        self._dense_row = np.full(rows.shape[1], -1, np.int32)
-        self._dense_row[frequent] = range(len(frequent))
+        self._postings, self._dense_row, frequent = inverted(rows, _DENSE_SHARE)
+        self._dense = frequent.toarray()
 
     def __call__(self, rows: sparse.csr_array) -> Matrix:
         products = np.zeros((rows.shape[0], self._postings.shape[1]), np.float32)

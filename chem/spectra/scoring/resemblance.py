@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from chem.spectra.scoring.products import Matrix
+from chem.spectra.scoring.products import Matrix, inverted
 from chem.spectra.structures.substructures import FAMILIES, WIDTH
 from graphpred.compiled import entry
 
@@ -25,17 +25,15 @@ class StructureKernel:
     """Compares rows of `substructures` with the rows of a library."""
 
     def __init__(self, bits: sparse.csr_array) -> None:
-        postings = sparse.csr_array(bits.T)
-        frequent = np.flatnonzero(np.diff(postings.indptr) > _DENSE_SHARE * bits.shape[0])
-        dense_row = np.full(bits.shape[1], -1, np.int32)
-        dense_row[frequent] = range(len(frequent))
-        sizes = [bits[:, f * WIDTH : (f + 1) * WIDTH].sum(axis=1) for f in range(_FAMILY_COUNT)]
+        postings, dense_row, frequent = inverted(bits, _DENSE_SHARE)
+        families = np.split(postings.indices, postings.indptr[WIDTH:-1:WIDTH])
+        sizes = [np.bincount(rows, minlength=bits.shape[0]) for rows in families]
         self._sizes = np.array(sizes, np.float32)
         self._index = (
             postings.indptr.astype(np.uint64),
             postings.indices.astype(np.uint32),
             dense_row,
-            postings[frequent].astype(np.uint8).toarray(),
+            frequent.astype(np.uint8).toarray(),
         )
 
     def __call__(self, bits: sparse.csr_array) -> Resemblance:
