@@ -6,12 +6,14 @@ import pytest
 from rdkit import Chem
 from sklearn.base import clone
 from synthetic_spectra import MOLECULES, library_text, mgf_record, peaks, precursor
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from chem import MetaboliteIdentifier, Spectrum, evaluate, read_spectra, split_by_structure
 from chem.fingerprints.kinds import FingerprintType
 from chem.spectra.formulas import Formula
 from chem.spectra.identifier import SCORERS
 from chem.spectra.queries import Query, read_queries
+from chem.spectra.scoring.regression import Shrinkage
 from graphpred.errors import InputError
 
 AMIDE, ISOMER = "CCCC(=O)NCCCCCC", "CCCCCC(=O)NCCCC"
@@ -42,6 +44,20 @@ def test_results_depend_on_neither_neighbours_nor_cores_nor_saving(identifier, f
     blocks = loaded.predict_blocks(files / "queries.mgf", database=files / "database.smi", skip=3)
     expected = results[results.query_id.astype(int) > 3].reset_index(drop=True)
     pd.testing.assert_frame_equal(pd.concat(blocks, ignore_index=True), expected, check_exact=True)
+
+
+def test_scores_are_summed_on_one_blas_thread(identifier, monkeypatch):
+    """With a real library, a product shared among threads changes a score's last digit."""
+    seen, shrink = set(), Shrinkage.__call__
+
+    def watched(self, rows):
+        seen.update(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+        return shrink(self, rows)
+
+    monkeypatch.setattr(Shrinkage, "__call__", watched)
+    with threadpool_limits(2):
+        identifier.predict([spectrum_of(AMIDE)], {"q": [AMIDE, ISOMER]})
+    assert seen == {1}
 
 
 def test_neither_spelling_nor_order_nor_repeats_of_candidates_count(identifier):

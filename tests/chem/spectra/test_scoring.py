@@ -1,10 +1,16 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy import sparse, special
 from synthetic_spectra import MOLECULES
 
 from chem import read_spectra
+from chem.spectra.adducts import parse_adduct
+from chem.spectra.annotation import select_fragments
 from chem.spectra.cleaning import clean_library
+from chem.spectra.formulas import Formula
+from chem.spectra.ions import Ion
 from chem.spectra.scoring import fragmentation
 from chem.spectra.scoring.fusion import PARTS, Fusion
 from chem.spectra.scoring.peak_likelihood import learn
@@ -77,3 +83,23 @@ def test_fusion_recovers_the_weights_that_chose_the_answers(monkeypatch):
     chances = [fusion.confidences(case) for case in cases]
     accuracy = np.mean([each.argmax() == 0 for each in chances])
     assert np.mean([each.max() for each in chances]) == pytest.approx(accuracy, abs=0.05)
+
+
+@pytest.mark.parametrize(("heights", "expected"), [([5, 5, 5, 5], 3), ([5, 1e-12, 1e-12, 5], 1)])
+def test_only_tall_peaks_with_a_formula_make_a_spectrum_rich(heights, expected):
+    mz = np.array([43.0542, 71.0491, 88.0757, 99.5])  # the last is no part of the molecule
+    fragments = select_fragments((mz, np.array(heights, float)), 172.17, 1, False)
+    ion = Ion.read(fragments, Formula.parse("C10H21NO"), parse_adduct("[M+H]+"))
+    assert ion.effective_peaks == pytest.approx(expected, abs=0.01)
+
+
+def test_commonness_is_the_mean_log_count_of_paths_and_pairs(identifier):
+    library = identifier.library_
+    bits = substructures(prepare_all(["CCCC(=O)NCC", "FC(F)(Br)SBr", "C"])[0])[0]
+    counts = Counter(library.bits.indices.tolist())
+    expected = []
+    for row in np.split(bits.indices, bits.indptr[1:-1]):
+        kept = [bit for bit in row.tolist() if FAMILIES[bit // WIDTH] in ("paths", "pairs")]
+        expected.append(np.mean([np.log(counts[bit] + 0.5) for bit in kept] or [0]))
+    np.testing.assert_allclose(library.commonness(bits), expected, atol=1e-5)
+    assert expected[0] > 2 > expected[1]
