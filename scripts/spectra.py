@@ -25,11 +25,11 @@ def rdkit_seconds() -> float:
     return _FLOOR_SAMPLE * timed(parse_and_fingerprint, sample)[1]
 
 
-def rows(model: Path | None, folder: Path, jobs: int, quick: bool):
+def rows(model: Path | None, folder: Path, jobs: int, seed: int, quick: bool):
     if model is None:
         model = folder / "model"
         library = DATA / "spectra/library.mgf.gz"
-        usage = graphpred("fit", "spectra", library, "-o", model, "--jobs", jobs)
+        usage = graphpred("fit", "spectra", library, "-o", model, "--jobs", jobs, "--seed", seed)
         yield "fit, seconds", usage.seconds, 300
         yield "fit, GB", usage.megabytes / 1024, 6
 
@@ -56,9 +56,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="one fitted on the library; else fit one")
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--seed", type=int, default=0, help="of the fit")
     parser.add_argument("--quick", action="store_true", help="leave out casmi")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
-        table = rows(given.model, Path(scratch), given.jobs, given.quick)
+        table = rows(given.model, Path(scratch), given.jobs, given.seed, given.quick)
         print_table(["what", "measured", "target"], table)

@@ -26,7 +26,7 @@ _ISOMER_CAP = 0.65
 _TELLING_PEAKS = 6
 _USUAL_PEAKS = 8
 _MEANS = ("predicted contrast", "fragment likelihood", "likely fragments")
-_STRUCTURE_SKETCH, _STRUCTURE_PENALTY = 500, 4.0
+_STRUCTURE_SKETCH, _STRUCTURE_PENALTY = 1500, 4.0
 
 
 class Candidates(NamedTuple):
