@@ -161,7 +161,8 @@ class Graph(Saveable):
 def as_real_array(name: str, values: Any, shape: tuple[int, ...] | None = None) -> np.ndarray:
     """A read-only float64 copy, once it is known to be finite and of this shape."""
     try:
-        given = values.toarray() if sparse.issparse(values) else np.asarray(values)
+        is_sparse = type(values) is not np.ndarray and sparse.issparse(values)
+        given = values.toarray() if is_sparse else np.asarray(values)
         array = given.astype(
             float, order="C", casting="unsafe" if given.dtype == object else "same_kind"
         )
@@ -209,7 +210,9 @@ def _count_nodes(adjacency: Any) -> int:
 
 
 def _features(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
-    array = as_real_array(name, np.empty((*shape, 0)) if values is None else values)
+    if values is None:
+        return np.empty((*shape, 0))
+    array = as_real_array(name, values)
     if array.shape == shape:
         return array.reshape(*shape, 1)
     if array.shape[:-1] != shape:

@@ -107,7 +107,8 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
 
 def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     if isinstance(value, list):
-        return [_decode(item, archive) for item in value]
+        is_nested = not {list, dict}.isdisjoint(map(type, value))
+        return [_decode(item, archive) for item in value] if is_nested else value
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()

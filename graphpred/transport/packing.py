@@ -107,8 +107,15 @@ def pack(graphs: Sequence[Graph], parts: Parts) -> Packed:
     """Pack one or more graphs."""
     check_graphs(graphs)
     if len(graphs) == 1:
-        return graphs[0].remember(parts, lambda: Flat.of(graphs, parts).pack(parts))
+        return graphs[0].remember(parts, lambda: _flat(graphs[0]).pack(parts))
     return Flat.of(graphs, parts).pack(parts)
+
+
+def _flat(graph: Graph) -> Flat:
+    """`Flat.of` for one graph, in a third of the time. Read-only arrays would compile anew."""
+    edges = graph.edge_features.reshape(graph.size**2, -1)
+    arrays = graph.adjacency.ravel(), graph.node_features, edges, graph.weights
+    return Flat(np.array([graph.size]), *(array.copy() for array in arrays))
 
 
 def check_widths(name: str, widths: set[int]) -> None:
