@@ -52,15 +52,6 @@ def open_text(path: StrPath) -> Iterator[Iterator[str]]:
 
 def decode_lines(stream: IO[bytes], name: str) -> Iterator[str]:
     """The lines of a binary stream, such as a member of an archive."""
-    with decoded(stream, name) as text:
-        while line := text.readline(MAX_LINE_CHARACTERS):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise InputError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters")
-            yield line
-
-
-@contextmanager
-def decoded(stream: IO[bytes], name: str) -> Iterator[IO[str]]:
     import chardet
 
     sample = stream.read(_ENCODING_SAMPLE_BYTES) + stream.readline(_ENCODING_SAMPLE_BYTES)
@@ -68,8 +59,12 @@ def decoded(stream: IO[bytes], name: str) -> Iterator[IO[str]]:
     if found["encoding"] is None:
         raise InputError(f"{name} is not a text file")
     stream.seek(0)
+    text = io.TextIOWrapper(stream, encoding=found["encoding"].replace("ascii", "utf-8"))
     try:
-        yield io.TextIOWrapper(stream, encoding=found["encoding"].replace("ascii", "utf-8"))
+        while line := text.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise InputError(f"{name} has a line of over {MAX_LINE_CHARACTERS:,} characters")
+            yield line
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not all {error.encoding} text; save it as UTF-8") from error
 

@@ -12,7 +12,7 @@ from typing import IO
 import numpy as np
 
 from graphpred.errors import InputError
-from graphpred.files import StrPath, decoded, open_archive, open_binary
+from graphpred.files import StrPath, decode_lines, open_archive, open_binary
 
 FEATURE_PARTS = ("node_labels", "node_attributes", "edge_labels", "edge_attributes")
 
@@ -48,8 +48,7 @@ def read_tables(path: StrPath, parts: tuple[str, ...]) -> dict[str, np.ndarray]:
 
 
 def _read_numbers(stream: IO[bytes], name: str, part: str) -> np.ndarray:
-    with decoded(stream, name) as reader:
-        text = reader.read()
+    text = "".join(decode_lines(stream, name))
     if ";" in text or "\t" in text.strip():  # then a comma can only be a decimal one
         text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     lines = text.translate(str.maketrans(',;"', "   ")).split("\n")

@@ -124,3 +124,11 @@ def test_download(tmp_path, command, monkeypatch):
     assert len(read_tu(fetched.out.strip())[0]) == 12
     assert missing.code == 1 and "404" in missing.err
     assert odd.code == 1 and "not the name of a TU set" in odd.err
+
+
+def test_an_endless_line_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("graphpred.files.MAX_LINE_CHARACTERS", 100)
+    (tmp_path / "S_A.txt").write_text("1, 2" + " " * 200)
+    (tmp_path / "S_graph_indicator.txt").write_text("1\n1\n")
+    with pytest.raises(InputError, match="a line of over 100 characters"):
+        read_tu(tmp_path)
