@@ -166,7 +166,7 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         sample = [graphs[i] for i in random.permutation(len(graphs))]
         enough = _NODES_TO_START_FROM * max(self.size, 256)
         sample = sample[: 1 + np.searchsorted(np.cumsum([g.size for g in sample]), enough)]
-        self.ranges_ = run_members(sample)
+        self.ranges_ = _ranges(sample)
         self.directed_ = False
         self.atom_ = first_atom(sample, self.size, loss, self.ranges_, random)
         self.moments_: list[np.ndarray] = []
@@ -179,7 +179,7 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         self.directed_ = self.directed_ or sources.values.shape[1] > sources.channels
         self.ranges_ = [
             np.array([np.minimum(old[0], new[0]), np.maximum(old[1], new[1])])
-            for old, new in zip(self.ranges_, run_members(graphs), strict=True)
+            for old, new in zip(self.ranges_, _ranges(graphs), strict=True)
         ]
         self.moments_ = self.moments_ or [np.zeros((2, *p.shape)) for p in arrays_of(self.atom_)]
         for batch in batches:
@@ -208,7 +208,7 @@ class SrGWDictionary(Saveable, TransformerMixin, BaseEstimator):
         self.atom_ = Graph(*moved)
 
 
-def run_members(graphs: Sequence[Graph]) -> list[np.ndarray]:
+def _ranges(graphs: Sequence[Graph]) -> list[np.ndarray]:
     """For each part, the lowest and the highest value of each of its features."""
     ranges = []
     for arrays, axes in zip(zip(*map(arrays_of, graphs), strict=True), (2, 1, 2), strict=True):

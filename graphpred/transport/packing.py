@@ -112,7 +112,7 @@ def pack(graphs: Sequence[Graph], parts: Parts) -> Packed:
 
 
 def _flat(graph: Graph) -> Flat:
-    """`Flat.of` for one graph, in a third of the time. Read-only arrays would compile anew."""
+    """Spares a single solve the joins of `Flat.of`. Read-only arrays would compile anew."""
     edges = graph.edge_features.reshape(graph.size**2, -1)
     arrays = graph.adjacency.ravel(), graph.node_features, edges, graph.weights
     return Flat(np.array([graph.size]), *(array.copy() for array in arrays))
